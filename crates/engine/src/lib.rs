@@ -1,1 +1,3 @@
-//! .
+//! The admission engine.
+
+pub mod api;

@@ -1,0 +1,62 @@
+use std::fmt::{self, Write};
+
+use bumpalo::Bump;
+use bumpalo::collections::{String as BumpString, Vec as BumpVec};
+
+use crate::{Entry, Value};
+
+/// The memory behind [`Value`]s. Everything in it is freed at once.
+#[derive(Debug, Default)]
+pub struct Arena(Bump);
+
+impl Arena {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Frees the contents, keeping the largest block for the next use.
+    pub fn reset(&mut self) {
+        self.0.reset();
+    }
+
+    /// The bytes that the arena holds, used or not.
+    pub fn capacity(&self) -> usize {
+        self.0.allocated_bytes()
+    }
+
+    #[inline]
+    pub fn alloc<T: Copy>(&self, value: T) -> &T {
+        self.0.alloc(value)
+    }
+
+    #[inline]
+    pub fn str(&self, text: &str) -> &str {
+        self.0.alloc_str(text)
+    }
+
+    /// `format!` into the arena: `arena.format(format_args!("{a}/{b}"))`.
+    pub fn format(&self, text: impl fmt::Display) -> &str {
+        let mut string = BumpString::new_in(&self.0);
+        // Only a broken `Display` can fail to write to memory.
+        let _ = write!(string, "{text}");
+        string.into_bump_str()
+    }
+
+    #[inline]
+    pub fn copy<T: Copy>(&self, items: &[T]) -> &[T] {
+        self.0.alloc_slice_copy(items)
+    }
+
+    pub fn collect<T: Copy>(&self, items: impl IntoIterator<Item = T>) -> &[T] {
+        BumpVec::from_iter_in(items, &self.0).into_bump_slice()
+    }
+
+    pub fn list<'a>(&'a self, items: impl IntoIterator<Item = Value<'a>>) -> Value<'a> {
+        Value::List(self.collect(items))
+    }
+
+    /// A map of `entries`, whose keys must differ.
+    pub fn map<'a>(&'a self, entries: impl IntoIterator<Item = Entry<'a>>) -> Value<'a> {
+        Value::Map(self.collect(entries))
+    }
+}

@@ -1,0 +1,94 @@
+use std::fmt::{self, Write};
+
+use crate::Arena;
+
+/// One step down a tree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Step<'a> {
+    Key(&'a str),
+    Index(usize),
+}
+
+impl<'a> From<&'a str> for Step<'a> {
+    fn from(key: &'a str) -> Self {
+        Self::Key(key)
+    }
+}
+
+impl From<usize> for Step<'_> {
+    fn from(index: usize) -> Self {
+        Self::Index(index)
+    }
+}
+
+/// A place in a tree, whether or not anything is there.
+///
+/// It prints as Kubernetes prints field paths: `spec.containers[0].image`,
+/// `metadata.annotations[example.com/key]`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Path<'a>(Option<&'a (Path<'a>, Step<'a>)>);
+
+impl<'a> Path<'a> {
+    pub const ROOT: Self = Self(None);
+
+    #[inline]
+    pub fn join(self, arena: &'a Arena, step: impl Into<Step<'a>>) -> Self {
+        Self(Some(arena.alloc((self, step.into()))))
+    }
+
+    /// This path followed by all of `rest`.
+    pub fn concat(self, arena: &'a Arena, rest: Self) -> Self {
+        rest.split_last()
+            .map_or(self, |(parent, step)| self.concat(arena, parent).join(arena, step))
+    }
+
+    pub fn is_root(self) -> bool {
+        self.0.is_none()
+    }
+
+    pub fn split_last(self) -> Option<(Self, Step<'a>)> {
+        self.0.copied()
+    }
+
+    /// The steps from the root down.
+    pub fn steps(self) -> Vec<Step<'a>> {
+        let upwards = std::iter::successors(self.split_last(), |(parent, _)| parent.split_last());
+        let mut steps: Vec<_> = upwards.map(|(_, step)| step).collect();
+        steps.reverse();
+        steps
+    }
+
+    /// The path as a JSON Pointer (RFC 6901).
+    pub fn pointer(self) -> impl fmt::Display {
+        fmt::from_fn(move |f| self.write_pointer(f))
+    }
+
+    fn write_pointer(self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Some((parent, step)) = self.split_last() else { return Ok(()) };
+        parent.write_pointer(f)?;
+        f.write_char('/')?;
+        match step {
+            Step::Index(index) => write!(f, "{index}"),
+            Step::Key(key) if key.contains(['~', '/']) => {
+                f.write_str(&key.replace('~', "~0").replace('/', "~1"))
+            }
+            Step::Key(key) => f.write_str(key),
+        }
+    }
+}
+
+impl fmt::Display for Path<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Some((parent, step)) = self.split_last() else { return Ok(()) };
+        parent.fmt(f)?;
+        let is_word = |key: &str| {
+            !key.is_empty() && key.bytes().all(|b| b.is_ascii_alphanumeric() || b"_-".contains(&b))
+        };
+        match step {
+            Step::Index(index) => write!(f, "[{index}]"),
+            Step::Key(key) if !is_word(key) => write!(f, "[{key}]"),
+            Step::Key(key) if parent.is_root() => f.write_str(key),
+            Step::Key(key) => write!(f, ".{key}"),
+        }
+    }
+}

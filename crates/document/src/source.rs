@@ -1,0 +1,97 @@
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use encoding_rs::UTF_8;
+
+use crate::{Arena, Document, ReadError, ReadErrorKind, read};
+
+/// The text of a file of JSON or YAML documents.
+#[derive(Debug)]
+pub struct Source {
+    text: String,
+    line_starts: OnceLock<Vec<usize>>,
+}
+
+/// A line, and a column in characters, both counted from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+impl Source {
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), line_starts: OnceLock::new() }
+    }
+
+    /// Reads UTF-8, or what a byte order mark announces. Bytes that are neither become U+FFFD, as
+    /// they do for kubectl.
+    pub fn decode(bytes: &[u8]) -> Self {
+        Self::new(UTF_8.decode(bytes).0)
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Splits the text before each `---` line, as kubectl does. The parts can be
+    /// [`read`](Self::read) in parallel, and an error in one leaves the others readable.
+    pub fn parts(&self) -> Vec<Range<usize>> {
+        let mut parts = Vec::new();
+        let mut start = 0;
+        for (newline, marker) in self.text.match_indices("\n---") {
+            let next = self.text.as_bytes().get(newline + marker.len());
+            let follows_directive = self.text[start..].starts_with('%') && parts.is_empty();
+            if next.is_none_or(u8::is_ascii_whitespace) && !follows_directive {
+                parts.push(start..newline + 1);
+                start = newline + 1;
+            }
+        }
+        parts.push(start..self.text.len());
+        parts
+    }
+
+    /// The documents of one of the [`parts`](Self::parts). Empty documents are skipped.
+    pub fn read<'a>(
+        &'a self,
+        arena: &'a Arena,
+        part: Range<usize>,
+    ) -> Result<Vec<Document<'a>>, ReadError> {
+        let text = &self.text[part.clone()];
+        match text.find('\0') {
+            Some(offset) => Err(ReadErrorKind::NotText.at(part.start + offset)),
+            None => read::documents(arena, text, part.start),
+        }
+    }
+
+    /// Every document, or the first error.
+    pub fn documents<'a>(&'a self, arena: &'a Arena) -> Result<Vec<Document<'a>>, ReadError> {
+        let mut documents = Vec::new();
+        for part in self.parts() {
+            documents.extend(self.read(arena, part)?);
+        }
+        Ok(documents)
+    }
+
+    pub fn position(&self, offset: usize) -> Position {
+        let offset = self.text.floor_char_boundary(offset);
+        let starts = self.line_starts();
+        let line = starts.partition_point(|&start| start <= offset);
+        Position { line, column: self.text[starts[line - 1]..offset].chars().count() + 1 }
+    }
+
+    /// The bytes of a line, without its ending.
+    pub fn line(&self, line: usize) -> Option<Range<usize>> {
+        let starts = self.line_starts();
+        let start = *starts.get(line.checked_sub(1)?)?;
+        let end = starts.get(line).copied().unwrap_or(self.text.len());
+        Some(start..start + self.text[start..end].trim_end_matches(['\r', '\n']).len())
+    }
+
+    fn line_starts(&self) -> &[usize] {
+        self.line_starts.get_or_init(|| {
+            let later = self.text.match_indices('\n').map(|(offset, _)| offset + 1);
+            std::iter::once(0).chain(later).collect()
+        })
+    }
+}

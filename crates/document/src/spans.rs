@@ -1,0 +1,60 @@
+use std::ops::Range;
+
+use crate::{Path, Step};
+
+/// Where each part of a document stands in its [`Source`](crate::Source), in bytes.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Spans<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) key: Option<(usize, usize)>,
+    pub(crate) value: (usize, usize),
+    pub(crate) children: &'a [Spans<'a>],
+}
+
+impl<'a> Spans<'a> {
+    /// The spans of what is written at `path`, if anything is.
+    pub fn find(&'a self, path: Path<'_>) -> Option<&'a Self> {
+        self.descend(path).ok()
+    }
+
+    /// The spans of `path` or, where nothing is written there, of its closest ancestor.
+    pub fn closest(&'a self, path: Path<'_>) -> &'a Self {
+        self.descend(path).unwrap_or_else(|ancestor| ancestor)
+    }
+
+    /// The key, for an entry of a map.
+    pub fn key(&self) -> Option<Range<usize>> {
+        self.key.map(|(start, end)| start..end)
+    }
+
+    /// The value, to the end of its last part. For an alias, the alias itself.
+    pub fn value(&self) -> Range<usize> {
+        self.value.0..self.value.1
+    }
+
+    /// The items or entries as written, repeated keys included, and merged ones at their anchor.
+    pub fn children(&self) -> &'a [Self] {
+        self.children
+    }
+
+    /// What to point a reader at: a scalar with its key, or the key or first entry of a collection.
+    pub fn focus(&self) -> Range<usize> {
+        match (self.key(), self.children.first()) {
+            (Some(key), None) => key.start..key.end.max(self.value.1),
+            (Some(key), Some(_)) => key,
+            (None, Some(first)) => first.focus(),
+            (None, None) => self.value(),
+        }
+    }
+
+    fn descend(&'a self, path: Path<'_>) -> Result<&'a Self, &'a Self> {
+        let Some((parent, step)) = path.split_last() else { return Ok(self) };
+        let parent = self.descend(parent)?;
+        let child = match step {
+            Step::Index(index) => parent.children.get(index),
+            // The last of a repeated key is the one that counts.
+            Step::Key(key) => parent.children.iter().rfind(|child| child.name == key),
+        };
+        child.ok_or(parent)
+    }
+}

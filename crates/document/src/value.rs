@@ -1,0 +1,200 @@
+use std::fmt;
+
+use foldhash::HashMap;
+use serde::{Serialize, Serializer};
+
+use crate::{Path, Step};
+
+/// A key of a map and its value.
+pub type Entry<'a> = (&'a str, Value<'a>);
+
+/// A JSON value. Maps keep their order, but compare without it.
+///
+/// Reading is total: a missing key is [`Value::Null`], and so is anything below it.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Value<'a> {
+    #[default]
+    Null,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    Str(&'a str),
+    List(&'a [Value<'a>]),
+    Map(&'a [Entry<'a>]),
+}
+
+impl<'a> Value<'a> {
+    /// A number as it comes out of Go's JSON encoder, where `1.0` is `1`.
+    pub fn number(float: f64) -> Self {
+        let whole = float.fract() == 0.0 && float.abs() < i64::MAX as f64;
+        if whole { Self::Int(float as i64) } else { Self::Float(float) }
+    }
+
+    #[inline]
+    pub fn get(self, key: &str) -> Self {
+        self.find(key).unwrap_or_default()
+    }
+
+    /// Like [`get`](Self::get), but tells a missing key from one set to null.
+    #[inline]
+    pub fn find(self, key: &str) -> Option<Self> {
+        self.entries().iter().find(|(name, _)| *name == key).map(|&(_, value)| value)
+    }
+
+    pub fn at(self, path: Path<'_>) -> Self {
+        match path.split_last() {
+            None => self,
+            Some((parent, Step::Key(key))) => self.at(parent).get(key),
+            Some((parent, Step::Index(index))) => {
+                self.at(parent).items().get(index).copied().unwrap_or_default()
+            }
+        }
+    }
+
+    #[inline]
+    pub fn is_null(self) -> bool {
+        matches!(self, Self::Null)
+    }
+
+    #[inline]
+    pub fn is_true(self) -> bool {
+        matches!(self, Self::Bool(true))
+    }
+
+    #[inline]
+    pub fn as_bool(self) -> Option<bool> {
+        if let Self::Bool(value) = self { Some(value) } else { None }
+    }
+
+    #[inline]
+    pub fn as_int(self) -> Option<i64> {
+        if let Self::Int(value) = self { Some(value) } else { None }
+    }
+
+    #[inline]
+    pub fn as_str(self) -> Option<&'a str> {
+        if let Self::Str(value) = self { Some(value) } else { None }
+    }
+
+    /// The string, or the empty one: how Go reads an unset string field.
+    #[inline]
+    pub fn text(self) -> &'a str {
+        self.as_str().unwrap_or_default()
+    }
+
+    /// The items of a list; none for anything else.
+    #[inline]
+    pub fn items(self) -> &'a [Self] {
+        if let Self::List(items) = self { items } else { &[] }
+    }
+
+    /// The entries of a map; none for anything else.
+    #[inline]
+    pub fn entries(self) -> &'a [Entry<'a>] {
+        if let Self::Map(entries) = self { entries } else { &[] }
+    }
+
+    /// The type, as a message names it: "a string".
+    pub fn type_name(self) -> &'static str {
+        match self {
+            Self::Null => "null",
+            Self::Bool(_) => "a boolean",
+            Self::Int(_) => "an integer",
+            Self::Float(_) => "a number",
+            Self::Str(_) => "a string",
+            Self::List(_) => "a list",
+            Self::Map(_) => "a map",
+        }
+    }
+
+    /// Whether both are one and the same list or map in memory, and so equal at no cost.
+    #[inline]
+    pub fn is_shared_with(self, other: Value<'_>) -> bool {
+        match (self, other) {
+            (Self::List(a), Value::List(b)) => std::ptr::eq(a, b),
+            (Self::Map(a), Value::Map(b)) => std::ptr::eq(a, b),
+            _ => false,
+        }
+    }
+}
+
+/// Finds many keys of one map in linear time overall.
+pub(crate) struct Index<'a> {
+    entries: &'a [Entry<'a>],
+    by_key: Option<HashMap<&'a str, Value<'a>>>,
+}
+
+impl<'a> Index<'a> {
+    /// Up to this many entries, scanning beats hashing.
+    pub const SMALL: usize = 32;
+
+    pub fn new(entries: &'a [Entry<'a>]) -> Self {
+        let by_key = (entries.len() > Self::SMALL).then(|| entries.iter().copied().collect());
+        Self { entries, by_key }
+    }
+
+    pub fn find(&self, key: &str) -> Option<Value<'a>> {
+        match &self.by_key {
+            Some(by_key) => by_key.get(key).copied(),
+            None => Value::Map(self.entries).find(key),
+        }
+    }
+}
+
+impl PartialEq for Value<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        match (*self, *other) {
+            (Self::Null, Self::Null) => true,
+            (Self::Bool(a), Self::Bool(b)) => a == b,
+            (Self::Int(a), Self::Int(b)) => a == b,
+            (Self::Float(a), Self::Float(b)) => a == b,
+            (Self::Str(a), Self::Str(b)) => a == b,
+            (a, b) if a.is_shared_with(b) => true,
+            (Self::List(a), Self::List(b)) => a == b,
+            (Self::Map(a), Self::Map(b)) if a.len() == b.len() => {
+                let index = Index::new(b);
+                a.iter().all(|&(key, value)| index.find(key) == Some(value))
+            }
+            _ => false,
+        }
+    }
+}
+
+impl From<bool> for Value<'_> {
+    fn from(value: bool) -> Self {
+        Self::Bool(value)
+    }
+}
+
+impl From<i64> for Value<'_> {
+    fn from(value: i64) -> Self {
+        Self::Int(value)
+    }
+}
+
+impl<'a> From<&'a str> for Value<'a> {
+    fn from(value: &'a str) -> Self {
+        Self::Str(value)
+    }
+}
+
+impl Serialize for Value<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match *self {
+            Self::Null => serializer.serialize_unit(),
+            Self::Bool(value) => serializer.serialize_bool(value),
+            Self::Int(value) => serializer.serialize_i64(value),
+            Self::Float(value) => serializer.serialize_f64(value),
+            Self::Str(value) => serializer.serialize_str(value),
+            Self::List(items) => serializer.collect_seq(items),
+            Self::Map(entries) => serializer.collect_map(entries.iter().copied()),
+        }
+    }
+}
+
+/// Compact JSON.
+impl fmt::Display for Value<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&serde_json::to_string(self).map_err(|_| fmt::Error)?)
+    }
+}

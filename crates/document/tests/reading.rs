@@ -1,0 +1,119 @@
+//! Files are read as kubectl reads them, and errors and values know their place.
+
+use podgate_document::{Arena, MAX_DEPTH, Node, Position, ReadErrorKind, Source};
+
+/// Each document as JSON.
+fn read(text: &str) -> Vec<String> {
+    let source = Source::new(text);
+    source.documents(&Arena::new()).unwrap().iter().map(|d| d.value.to_string()).collect()
+}
+
+fn refusal(text: &str) -> (ReadErrorKind, usize) {
+    let source = Source::new(text);
+    let error = source.documents(&Arena::new()).unwrap_err();
+    (error.kind, source.position(error.offset).line)
+}
+
+#[test]
+fn scalars_mean_what_they_mean_to_kubectl() {
+    let cases = [
+        ("[yes, on, y, True, no, Off, N, yEs]", r#"[true,true,true,true,false,false,false,"yEs"]"#),
+        ("[0644, 01000, 0o644, 0x50, 8_080, 1e3, 1.0, -0b11]", "[420,512,420,80,8080,1000,1,-3]"),
+        ("[089, .5, +1, 1.5e-1, 5.]", "[89,0.5,1,0.15,5]"),
+        (
+            "[1:30, 2001-01-01, 1e999, 0x, +inf, _1]",
+            r#"["1:30","2001-01-01","1e999","0x","+inf","_1"]"#,
+        ),
+        ("['1', \"yes\", !!str 1, !!int '2', !Ref 3, ~]", r#"["1","yes","1",2,"3",null]"#),
+        ("{on: 1, 0x10: 2, empty: }", r#"{"true":1,"16":2,"empty":null}"#),
+    ];
+    for (yaml, json) in cases {
+        assert_eq!(read(yaml), [json], "{yaml}");
+    }
+}
+
+#[test]
+fn the_last_of_a_repeated_key_wins() {
+    assert_eq!(read("a: 1\nb: 2\na: 3"), [r#"{"a":3,"b":2}"#]);
+    assert_eq!(read(r#"{"a": 1, "b": 2, "\u0061": 3}"#), [r#"{"a":3,"b":2}"#]);
+}
+
+#[test]
+fn a_merge_overrides_only_the_keys_before_it() {
+    let merged =
+        read("- &a {x: 1}\n- &b {x: 3}\n- {<<: *a, x: 2}\n- {x: 2, <<: *a}\n- <<: [*a, *b]");
+    assert_eq!(merged, [r#"[{"x":1},{"x":3},{"x":2},{"x":1},{"x":1}]"#]);
+}
+
+#[test]
+fn streams_hold_several_documents_and_empty_ones_are_skipped() {
+    let both = [r#"{"a":1}"#, r#"{"b":2}"#];
+    assert_eq!(read("---\n# none\n---\r\na: 1\r\n--- # next\nb: 2\n---"), both);
+    assert_eq!(read("{\"a\": 1}\n{\"b\": 2}\n"), both);
+    assert_eq!(read("{a: 1,}\n---\n{\"b\": 2}"), both);
+    assert_eq!(read("%YAML 1.1\n---\na: 1\n---\nb: 2"), both);
+}
+
+#[test]
+fn a_byte_order_mark_picks_the_encoding() {
+    let utf16: Vec<u8> = "\u{feff}é: 1".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(Source::decode(&utf16).text(), "é: 1");
+    assert_eq!(Source::decode("\u{feff}é: 1".as_bytes()).text(), "é: 1");
+    assert_eq!(refusal("a\0:\0"), (ReadErrorKind::NotText, 1));
+}
+
+#[test]
+fn errors_name_their_line_and_format() {
+    assert!(matches!(refusal("a: 1\n---\nb: 1\n c: 2"), (ReadErrorKind::Yaml(_), 4)));
+    assert!(matches!(refusal("{\"a\": 1,\n\"b\" 2 \"c\"}"), (ReadErrorKind::Json(_), 2)));
+    assert!(matches!(refusal("a: &a [*a]"), (ReadErrorKind::Yaml(_), 1)));
+}
+
+#[test]
+fn nesting_and_aliases_are_limited() {
+    let nested = |depth| format!("{}{}", "[".repeat(depth), "]".repeat(depth));
+    assert_eq!(read(&nested(MAX_DEPTH)).len(), 1);
+    assert_eq!(refusal(&nested(MAX_DEPTH + 1)).0, ReadErrorKind::TooDeep);
+    assert_eq!(refusal(&format!("{{\"a\": {}}}", nested(100_000))).0, ReadErrorKind::TooDeep);
+    let through_alias = format!("- &a {}\n- [[*a]]", nested(MAX_DEPTH - 1));
+    assert_eq!(refusal(&through_alias).0, ReadErrorKind::TooDeep);
+
+    let doubling: String = (0..40).map(|n| format!("- &a{} [*a{n}, *a{n}]\n", n + 1)).collect();
+    assert_eq!(refusal(&format!("- &a0 x\n{doubling}")).0, ReadErrorKind::TooManyAliases);
+}
+
+#[test]
+fn a_path_leads_to_its_text_or_the_closest_that_is_written() {
+    for (text, line, column) in [
+        ("a: 1\r\n---\r\né: [{ü: 0, x: true}]\r\n", 3, 12),
+        ("{\"a\": 1}\n{\"é\": [{\"ü\": 0,\n  \"x\": true}]}", 3, 3),
+    ] {
+        let (arena, source) = (Arena::new(), Source::new(text));
+        let document = source.documents(&arena).unwrap()[1];
+        let list = Node::root(&arena, document.value).get("é");
+        let found = document.spans.closest(list.items().next().unwrap().get("x").path()).focus();
+        assert_eq!(text[found.clone()].replace('"', ""), "x: true");
+        assert_eq!(source.position(found.start), Position { line, column });
+        assert_eq!(
+            text[document.spans.closest(list.get("no").path()).focus()].replace('"', ""),
+            "é"
+        );
+    }
+}
+
+#[test]
+fn decoding_points_at_an_unknown_field_and_names_the_nearest() {
+    #[derive(Debug, serde::Deserialize)]
+    #[serde(deny_unknown_fields)]
+    #[expect(dead_code)]
+    struct Spec {
+        level: Option<String>,
+        version: Option<String>,
+    }
+    let (arena, source) = (Arena::new(), Source::new("spec: [{level: a}, {verison: b}]"));
+    let spec = Node::root(&arena, source.documents(&arena).unwrap()[0].value).get("spec");
+    assert_eq!(
+        spec.decode::<Vec<Spec>>().unwrap_err().to_string(),
+        "spec[1].verison: unknown field `verison`; the nearest known field is `version`"
+    );
+}

@@ -1,0 +1,1 @@
+//! What the API server does to an object before admission sees it.
