@@ -1,1 +1,72 @@
-//! .
+//! Real control planes and podgate processes, for tests and benchmarks.
+//!
+//! Everything here is synchronous, stays on loopback, stops when dropped, and panics with the
+//! cause when something is missing or goes wrong. Objects are [`serde_json::Value`]s.
+//!
+//! | To | Use |
+//! | --- | --- |
+//! | Run a command of the binary | [`podgate!`], which gives a [`Program`] |
+//! | Judge admission requests | [`Review`], then [`Program::review`] or [`Server::validate`] |
+//! | Run the webhook | [`Program::serve`], then [`Server::register`] |
+//! | Ask a real API server | [`ControlPlane`] and its [`Api`] |
+//! | Generate pods | [`Pods`] |
+//! | Wait for something | [`eventually`] |
+//!
+//! ```no_run
+//! use podgate_testbed::{ControlPlane, Program, Review, pod};
+//!
+//! // In the binary's own tests this is `podgate!()`.
+//! let podgate = Program::new("target/debug/podgate");
+//! let web = pod("team", "web");
+//!
+//! let checked = podgate.file("web.json", web.to_string()).run(&["check", "web.json"]);
+//! assert_eq!(checked.code, 0, "{checked}");
+//!
+//! let answers = podgate.review(&["--level", "restricted"], &[Review::create(&web)]);
+//! assert!(answers[0].denial().contains("runAsNonRoot != true"));
+//!
+//! let cluster = ControlPlane::start();
+//! cluster.api.namespace("team", &[]);
+//! let server = podgate.serve(&["--level", "restricted"]);
+//! server.register(&cluster.api, &["pods"]);
+//! assert!(cluster.api.dry_run().create(&web).denial().contains("runAsNonRoot != true"));
+//! ```
+
+mod api;
+mod control_plane;
+mod https;
+mod installed;
+mod pods;
+mod process;
+mod program;
+mod resource;
+mod review;
+mod server;
+mod wait;
+mod webhooks;
+
+pub use api::Api;
+pub use control_plane::{ControlPlane, ControlPlaneBuilder, Version};
+pub use https::{Https, Identity, Reply};
+pub use installed::{conformance, tool, workspace};
+pub use pods::{Pods, pod, workload};
+pub use process::{Process, free_port};
+pub use program::{Output, Program};
+pub use resource::path_of;
+pub use review::{Answer, Review};
+pub use server::Server;
+pub use wait::eventually;
+pub use webhooks::{Registration, Webhooks};
+
+/// The podgate binary that Cargo built for this integration test, as a [`Program`].
+#[macro_export]
+macro_rules! podgate {
+    () => {
+        $crate::Program::new(env!("CARGO_BIN_EXE_podgate"))
+    };
+}
+
+/// JSON documents one after another, as kubectl and podgate read them from one file.
+pub fn json_lines<'a>(objects: impl IntoIterator<Item = &'a serde_json::Value>) -> String {
+    objects.into_iter().map(|object| format!("{object}\n")).collect()
+}
