@@ -1,0 +1,229 @@
+//! What the server sets on a new object between mutating and validating admission.
+
+use foldhash::{HashMap, HashSet};
+use podgate_document::{Arena, Value};
+
+use super::defaults::{self, decode, workload::TEMPLATE_GENERATION};
+use super::edit::Edit;
+use super::resources::{CONTAINER_LISTS, qos_class};
+use super::schema::Schema;
+
+// Fixed stand-ins for what the server makes up.
+const UID: &str = "00000000-0000-4000-8000-000000000000";
+const CREATED: &str = "2000-01-01T00:00:00Z";
+const NAME_SUFFIX: &str = "xxxxx";
+const CLUSTER_IP: &str = "10.96.0.100";
+const FIRST_NODE_PORT: i64 = 30_000;
+
+/// A new, defaulted object as validating admission sees it. Where the server would make up a value
+/// (a UID, a time, a name's suffix, an address, a node port) there is a fixed one.
+///
+/// A UID, creation time or `generation` that the object has is kept: it came from a cluster.
+pub fn prepared_for_create<'a>(arena: &'a Arena, object: Value<'a>) -> Value<'a> {
+    let kind = object.get("kind").text();
+    let schema = Schema::of(object.get("apiVersion").text(), kind);
+    Edit::apply(arena, object, |object| {
+        object.within("metadata", |metadata| {
+            identify(metadata);
+            if schema.is_none() || has_generation(kind) {
+                metadata.fill("generation", 1);
+            }
+        });
+        let Some(schema) = schema else { return };
+        if let Some(status) = schema.field("status") {
+            object.set("status", decode(arena, status.0, Value::Null));
+        }
+        match kind {
+            "Pod" => pod(object),
+            "Job" => job(object),
+            "DaemonSet" => object.within("metadata.annotations", |annotations| {
+                if annotations.value.get(TEMPLATE_GENERATION).text() == "0" {
+                    annotations.set(TEMPLATE_GENERATION, "1");
+                }
+            }),
+            "Service" => object.within("spec", service),
+            "Namespace" => {
+                defaults::other::namespace(object);
+                object.within("spec", |spec| add_finalizer(spec, "kubernetes"));
+            }
+            "PersistentVolumeClaim" => claim(object),
+            "ServiceAccount" => object.each("secrets", |secret| {
+                secret.value = arena.map(secret.value.find("name").map(|name| ("name", name)));
+            }),
+            _ => {}
+        }
+    })
+}
+
+fn has_generation(kind: &str) -> bool {
+    matches!(kind, "Pod" | "PodTemplate" | "ReplicationController" | "ReplicaSet" | "Deployment")
+        || matches!(kind, "DaemonSet" | "StatefulSet" | "Job" | "CronJob" | "PodDisruptionBudget")
+        || matches!(kind, "Ingress" | "IngressClass" | "NetworkPolicy" | "PriorityClass")
+}
+
+fn identify(metadata: &mut Edit<'_>) {
+    let prefix = metadata.get("generateName").text();
+    if metadata.get("name").text().is_empty() && !prefix.is_empty() {
+        let prefix = &prefix[..prefix.floor_char_boundary(63 - NAME_SUFFIX.len())];
+        metadata.set("name", metadata.arena.format(format_args!("{prefix}{NAME_SUFFIX}")));
+    }
+    metadata.fill("uid", UID);
+    metadata.fill("creationTimestamp", CREATED);
+    for key in ["deletionTimestamp", "deletionGracePeriodSeconds", "selfLink"] {
+        metadata.remove(key);
+    }
+}
+
+fn pod(pod: &mut Edit<'_>) {
+    const GATED: &str = r#"[{"type": "PodScheduled", "status": "False", "reason": "SchedulingGated",
+        "message": "Scheduling is blocked due to non-empty scheduling gates",
+        "lastProbeTime": null, "lastTransitionTime": "2000-01-01T00:00:00Z"}]"#;
+
+    let (metadata, spec) = (pod.get("metadata"), pod.get("spec"));
+    pod.within("status", |status| {
+        status.set("phase", "Pending");
+        status.set("qosClass", qos_class(status.arena, spec));
+        if !spec.get("schedulingGates").items().is_empty() {
+            status.set("conditions", status.json(GATED));
+        }
+    });
+    pod.within("spec", |spec| {
+        if spec.has("affinity") || spec.has("topologySpreadConstraints") {
+            merge_label_keys(spec, metadata.get("labels"));
+        }
+        if spec.get("os.name").text() != "windows" {
+            copy_app_armor_annotations(spec, metadata.get("annotations"));
+        }
+    });
+}
+
+/// Turns each term's `matchLabelKeys` and `mismatchLabelKeys` into requirements of its selector.
+fn merge_label_keys<'a>(spec: &mut Edit<'a>, labels: Value<'a>) {
+    let arena = spec.arena;
+    let labels: HashMap<_, _> = labels.entries().iter().copied().collect();
+    let merge = |term: &mut Edit<'a>| {
+        if !term.has("labelSelector") {
+            return;
+        }
+        // A pod that a cluster has stored has these requirements already.
+        let existing = term.get("labelSelector.matchExpressions").items();
+        let existing: HashSet<_> = existing.iter().map(|each| each.get("key").text()).collect();
+        for (keys, operator) in [("matchLabelKeys", "In"), ("mismatchLabelKeys", "NotIn")] {
+            let keys = term.get(keys).items().iter().filter(|key| !existing.contains(key.text()));
+            let requirements = arena.collect(keys.filter_map(|&key| {
+                let values = arena.list([*labels.get(key.text())?]);
+                Some(arena.map([("key", key), ("operator", operator.into()), ("values", values)]))
+            }));
+            term.within("labelSelector", |selector| {
+                selector.append("matchExpressions", requirements)
+            });
+        }
+    };
+    for side in ["affinity.podAffinity", "affinity.podAntiAffinity"] {
+        spec.within(side, |terms| {
+            terms.each("requiredDuringSchedulingIgnoredDuringExecution", merge);
+            terms.each("preferredDuringSchedulingIgnoredDuringExecution", |weighted| {
+                weighted.within("podAffinityTerm", merge);
+            });
+        });
+    }
+    spec.each("topologySpreadConstraints", merge);
+}
+
+fn copy_app_armor_annotations<'a>(spec: &mut Edit<'a>, annotations: Value<'a>) {
+    const PREFIX: &str = "container.apparmor.security.beta.kubernetes.io/";
+
+    let profiles: HashMap<_, _> = (annotations.entries().iter())
+        .filter_map(|(key, value)| {
+            Some((key.strip_prefix(PREFIX)?, app_armor_field(spec.arena, value.text())?))
+        })
+        .collect();
+    if profiles.is_empty() {
+        return;
+    }
+    let inherited = spec.get("securityContext.appArmorProfile");
+    for list in CONTAINER_LISTS {
+        spec.each(list, |container| {
+            if let Some(&profile) = profiles.get(container.get("name").text())
+                && profile != inherited
+            {
+                container
+                    .within("securityContext", |context| context.fill("appArmorProfile", profile));
+            }
+        });
+    }
+}
+
+fn app_armor_field<'a>(arena: &'a Arena, annotation: &'a str) -> Option<Value<'a>> {
+    let is_valid = |name: &str| (1..4096).contains(&name.len()) && name.trim() == name;
+    Some(match annotation {
+        "runtime/default" => arena.map([("type", "RuntimeDefault".into())]),
+        "unconfined" => arena.map([("type", "Unconfined".into())]),
+        _ => {
+            let name = annotation.strip_prefix("localhost/").filter(|name| is_valid(name))?;
+            arena.map([("type", "Localhost".into()), ("localhostProfile", name.into())])
+        }
+    })
+}
+
+/// Ties a Job to its pods by labels.
+fn job(job: &mut Edit<'_>) {
+    if job.get("spec.manualSelector").is_true() {
+        return;
+    }
+    let (name, uid) = (job.get("metadata.name").text().into(), job.get("metadata.uid"));
+    let by_uid = ("batch.kubernetes.io/controller-uid", uid);
+    let labels = [
+        by_uid,
+        ("batch.kubernetes.io/job-name", name),
+        ("controller-uid", uid),
+        ("job-name", name),
+    ];
+    // Labels that the Job took from its template are, in the server, one and the same map.
+    if job.get("metadata.labels").is_shared_with(job.get("spec.template.metadata.labels")) {
+        job.fill_map("metadata.labels", &labels);
+    }
+    job.fill_map("spec.template.metadata.labels", &labels);
+    job.fill_map("spec.selector.matchLabels", &[by_uid]);
+}
+
+/// Allocates addresses and ports as a cluster with IPv4 alone does.
+fn service(spec: &mut Edit<'_>) {
+    let kind = spec.get("type").text();
+    if kind == "ExternalName" {
+        return;
+    }
+    spec.fill("clusterIP", CLUSTER_IP);
+    spec.fill("clusterIPs", spec.arena.list([spec.get("clusterIP")]));
+    let is_bare_name = spec.get("clusterIP").text() == "None" && !spec.has("selector");
+    spec.fill("ipFamilyPolicy", if is_bare_name { "RequireDualStack" } else { "SingleStack" });
+    let is_dual = is_bare_name && spec.get("ipFamilyPolicy").text() != "SingleStack";
+    spec.fill("ipFamilies", spec.json(if is_dual { r#"["IPv4", "IPv6"]"# } else { r#"["IPv4"]"# }));
+
+    let mut next = FIRST_NODE_PORT;
+    if kind == "NodePort" || spec.get("allocateLoadBalancerNodePorts").is_true() {
+        spec.each("ports", |port| {
+            port.fill("nodePort", next);
+            next += 1;
+        });
+    }
+    if kind == "LoadBalancer" && spec.get("externalTrafficPolicy").text() == "Local" {
+        spec.fill("healthCheckNodePort", next);
+    }
+}
+
+fn claim(claim: &mut Edit<'_>) {
+    claim.within("metadata", |metadata| add_finalizer(metadata, "kubernetes.io/pvc-protection"));
+    claim.within("spec", |spec| {
+        if !spec.has("dataSourceRef.namespace") {
+            spec.fill("dataSource", spec.get("dataSourceRef"));
+        }
+        spec.fill("dataSourceRef", spec.get("dataSource"));
+    });
+}
+
+fn add_finalizer(holder: &mut Edit<'_>, name: &'static str) {
+    if !holder.get("finalizers").items().contains(&name.into()) {
+        holder.append("finalizers", &[name.into()]);
+    }
+}

@@ -1,0 +1,109 @@
+//! Small edits of a map that leave whatever is wrongly typed as it is.
+
+use foldhash::HashSet;
+use podgate_document::{Arena, Entry, Value, read_json};
+
+pub(super) const EMPTY: Value<'static> = Value::Map(&[]);
+
+/// A map being changed, or the place for one, which the first change fills.
+///
+/// A `path` is keys joined by dots; a `key` is taken whole.
+#[derive(Debug)]
+pub(super) struct Edit<'a> {
+    pub arena: &'a Arena,
+    pub value: Value<'a>,
+}
+
+impl<'a> Edit<'a> {
+    pub fn apply(arena: &'a Arena, value: Value<'a>, change: impl FnOnce(&mut Self)) -> Value<'a> {
+        let mut edit = Self { arena, value };
+        change(&mut edit);
+        edit.value
+    }
+
+    pub fn get(&self, path: &str) -> Value<'a> {
+        path.split('.').fold(self.value, Value::get)
+    }
+
+    pub fn has(&self, path: &str) -> bool {
+        !self.get(path).is_null()
+    }
+
+    /// A constant, written as JSON.
+    pub fn json(&self, text: &'static str) -> Value<'a> {
+        read_json(self.arena, text).unwrap_or_default()
+    }
+
+    pub fn set(&mut self, key: &'a str, value: impl Into<Value<'a>>) {
+        if !matches!(self.value, Value::Map(_) | Value::Null) {
+            return;
+        }
+        let (entries, value) = (self.value.entries(), value.into());
+        let at = entries.iter().position(|entry| entry.0 == key).unwrap_or(entries.len());
+        let (before, after) = (&entries[..at], entries.get(at + 1..).unwrap_or_default());
+        self.value = self.arena.map(before.iter().chain(&[(key, value)]).chain(after).copied());
+    }
+
+    /// Sets `key` unless it is set, or `value` is null.
+    pub fn fill(&mut self, key: &'a str, value: impl Into<Value<'a>>) {
+        let value = value.into();
+        if self.value.get(key).is_null() && !value.is_null() {
+            self.set(key, value);
+        }
+    }
+
+    /// Adds those of `entries` whose keys are missing from the map at `path`.
+    pub fn fill_map(&mut self, path: &'a str, entries: &[Entry<'a>]) {
+        self.within(path, |map| {
+            if entries.is_empty() || !matches!(map.value, Value::Map(_) | Value::Null) {
+                return;
+            }
+            let own = map.value.entries();
+            let keys: HashSet<_> = own.iter().map(|entry| entry.0).collect();
+            let missing = entries.iter().filter(|entry| !keys.contains(entry.0));
+            map.value = map.arena.map(own.iter().chain(missing).copied());
+        });
+    }
+
+    pub fn remove(&mut self, key: &str) {
+        if self.value.find(key).is_some() {
+            self.value =
+                self.arena.map(self.value.entries().iter().filter(|e| e.0 != key).copied());
+        }
+    }
+
+    pub fn append(&mut self, key: &'a str, items: &[Value<'a>]) {
+        if let list @ (Value::List(_) | Value::Null) = self.value.get(key)
+            && !items.is_empty()
+        {
+            self.set(key, self.arena.list(list.items().iter().chain(items).copied()));
+        }
+    }
+
+    pub fn within(&mut self, path: &'a str, change: impl FnOnce(&mut Self)) {
+        let mut change = Some(change);
+        self.descend(path, &mut |edit| change.take().map_or((), |change| change(edit)));
+    }
+
+    /// Changes each item of the list at `path`.
+    pub fn each(&mut self, path: &'a str, mut change: impl FnMut(&mut Self)) {
+        self.within(path, |list| {
+            if let Value::List(items) = list.value {
+                let changed = items.iter().map(|&item| Self::apply(list.arena, item, &mut change));
+                list.value = list.arena.list(changed);
+            }
+        });
+    }
+
+    fn descend(&mut self, path: &'a str, change: &mut dyn FnMut(&mut Self)) {
+        let (key, rest) = path.split_once('.').unwrap_or((path, ""));
+        let old = self.value.get(key);
+        let new = Self::apply(self.arena, old, |child| match rest {
+            "" => change(child),
+            _ => child.descend(rest, change),
+        });
+        if !new.is_null() && !new.is_shared_with(old) {
+            self.set(key, new);
+        }
+    }
+}

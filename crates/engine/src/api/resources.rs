@@ -1,0 +1,93 @@
+//! A pod's requests and limits.
+
+use std::collections::BTreeMap;
+
+use podgate_document::{Arena, Entry, Value};
+
+use super::Quantity;
+
+/// The lists of the containers that a pod is created with.
+pub(super) const CONTAINER_LISTS: [&str; 2] = ["initContainers", "containers"];
+
+/// A quantity, written as a string or a number.
+pub(super) fn quantity(value: Value<'_>) -> Option<Quantity> {
+    match value {
+        Value::Str(text) => text.trim().parse().ok(),
+        Value::Int(number) => number.to_string().parse().ok(),
+        // kubectl sends a number as Go spells it, and the spelling sets the quantity's format.
+        Value::Float(number) if (1e-6..1e21).contains(&number.abs()) => {
+            number.to_string().parse().ok()
+        }
+        Value::Float(number) => format!("{number:e}").parse().ok(),
+        _ => None,
+    }
+}
+
+pub(super) fn is_huge_pages(resource: &str) -> bool {
+    resource.starts_with("hugepages-")
+}
+
+/// Whether a pod's own `resources` may name this one.
+pub(super) fn is_pod_level(resource: &str) -> bool {
+    matches!(resource, "cpu" | "memory") || is_huge_pages(resource)
+}
+
+/// The most of each wanted resource that the containers' `side` ("requests" or "limits") comes to
+/// at any one time. Init containers run one by one, each beside the sidecars started before it.
+pub(super) fn totals<'a>(
+    arena: &'a Arena,
+    spec: Value<'a>,
+    side: &str,
+    wanted: impl Fn(&str) -> bool,
+) -> Vec<Entry<'a>> {
+    #[derive(Default)]
+    struct Usage {
+        running: Quantity,
+        sidecars: Quantity,
+        starting: Quantity,
+    }
+    let mut usages = BTreeMap::<&str, Usage>::new();
+    for list in ["containers", "initContainers"] {
+        for container in spec.get(list).items() {
+            let amounts = container.get("resources").get(side).entries().iter();
+            for &(name, amount) in amounts.filter(|(name, _)| wanted(name)) {
+                let Some(amount) = quantity(amount) else { continue };
+                let usage = usages.entry(name).or_default();
+                if list == "containers" {
+                    usage.running = &usage.running + &amount;
+                } else if container.get("restartPolicy").text() == "Always" {
+                    usage.running = &usage.running + &amount;
+                    usage.sidecars = &usage.sidecars + &amount;
+                } else {
+                    usage.starting = (&amount + &usage.sidecars).max(usage.starting.clone());
+                }
+            }
+        }
+    }
+    let peak = |usage: Usage| arena.format(usage.starting.max(usage.running)).into();
+    usages.into_iter().map(|(name, usage)| (name, peak(usage))).collect()
+}
+
+pub(super) fn qos_class(arena: &Arena, spec: Value<'_>) -> &'static str {
+    let own = spec.get("resources");
+    let amounts = |side| own.get(side).entries().iter();
+    let has_own = amounts("requests").chain(amounts("limits")).any(|entry| is_pod_level(entry.0));
+    let containers = CONTAINER_LISTS.iter().flat_map(|list| spec.get(list).items());
+    let all = if has_own { &[own] } else { arena.collect(containers.map(|c| c.get("resources"))) };
+
+    let positive = |amount| quantity(amount).filter(|amount| *amount > Quantity::default());
+    let pairs = all.iter().flat_map(|resources| {
+        ["cpu", "memory"]
+            .map(|name| ["requests", "limits"].map(|side| positive(resources.get(side).get(name))))
+    });
+    let (mut any, mut all_equal) = (false, true);
+    for [request, limit] in pairs {
+        any |= request.is_some() || limit.is_some();
+        all_equal &= limit.is_some() && request == limit;
+    }
+    match (any, all_equal) {
+        (false, _) => "BestEffort",
+        (true, true) => "Guaranteed",
+        (true, false) => "Burstable",
+    }
+}
