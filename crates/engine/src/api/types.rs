@@ -113,9 +113,7 @@ fn message(of: &Type, value: Value<'_>) -> String {
         (Type::Int32 | Type::Int64, Value::Str(text)) if text.parse::<i64>().is_ok() => {
             "; remove the quotes"
         }
-        (Type::List(item, _), Value::Map(_)) if matches!(item, Type::Struct(_)) => {
-            "; start each item with `- `"
-        }
+        (Type::List(Type::Struct(_), _), Value::Map(_)) => "; start each item with `- `",
         _ => "",
     };
     format!("expected {expected}, found {found}{advice}")
