@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use serde_json::Value;
-use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
+use ureq::tls::{PemItem, RootCerts, TlsConfig, TlsConfigBuilder, parse_pem};
 
 use crate::wait::DEADLINE;
 
@@ -52,13 +52,20 @@ impl Https {
                 _ => None,
             })
             .collect();
+        Self::with(url, ca, TlsConfig::builder().root_certs(RootCerts::new_with_certs(&roots)))
+    }
+
+    /// A client that accepts any certificate, for a loopback server that made its own.
+    pub fn unverified(url: &str) -> Self {
+        Self::with(url, "", TlsConfig::builder().disable_verification(true))
+    }
+
+    fn with(url: &str, ca: &str, tls: TlsConfigBuilder) -> Self {
         let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
-        let tls = TlsConfig::builder()
-            .unversioned_rustls_crypto_provider(provider)
-            .root_certs(RootCerts::new_with_certs(&roots))
-            .build();
         let config = ureq::Agent::config_builder()
-            .tls_config(tls)
+            .tls_config(tls.unversioned_rustls_crypto_provider(provider).build())
+            .max_idle_connections(64)
+            .max_idle_connections_per_host(64)
             .proxy(None)
             .max_redirects(0)
             .http_status_as_error(false)

@@ -1,0 +1,7 @@
+//! Image rules.
+
+use crate::Row;
+
+pub fn rows() -> Vec<Row> {
+    Vec::new()
+}

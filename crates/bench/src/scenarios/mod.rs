@@ -1,0 +1,29 @@
+//! One module for each group of rows.
+
+mod cel;
+mod check;
+mod commands;
+mod constraints;
+mod images;
+mod metadata;
+mod operations;
+mod scaling;
+mod serve;
+
+use crate::Row;
+
+/// Every row, in the order of the table.
+pub fn rows() -> Vec<Row> {
+    let scenarios = [
+        serve::rows,
+        constraints::rows,
+        images::rows,
+        metadata::rows,
+        cel::rows,
+        operations::rows,
+        check::rows,
+        commands::rows,
+        scaling::rows,
+    ];
+    scenarios.into_iter().flat_map(|rows| rows()).collect()
+}
