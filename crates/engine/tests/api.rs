@@ -132,7 +132,7 @@ fn what_is_unknown_or_wrongly_typed_is_left_alone() {
 #[test]
 fn a_removed_version_has_its_own_defaults() {
     let arena = Arena::new();
-    let written = "{apiVersion: extensions/v1beta1, kind: Deployment,
+    let written = "{apiVersion: extensions/v1beta1, kind: Deployment, metadata: {labels: {}},
         spec: {template: {metadata: {labels: {a: b}}}}}";
     let deployment = with_defaults(&arena, yaml(&arena, written));
     assert_at(deployment, "metadata.labels", "{a: b}");

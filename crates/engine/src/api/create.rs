@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use podgate_document::{Arena, Value};
 
 use super::defaults::{self, decode, workload::TEMPLATE_GENERATION};
-use super::edit::Edit;
+use super::edit::{EMPTY, Edit};
 use super::resources::{CONTAINER_LISTS, qos_class};
 use super::schema::Schema;
 
@@ -18,7 +18,7 @@ const FIRST_NODE_PORT: i64 = 30_000;
 /// A new, defaulted object as validating admission sees it. Where the server would make up a value
 /// (a UID, a time, a name's suffix, an address, a node port) there is a fixed one.
 ///
-/// A UID, creation time or `generation` that the object has is kept: it came from a cluster.
+/// A UID or creation time that the object has serves as well as a fixed one, and is kept.
 pub fn prepared_for_create<'a>(arena: &'a Arena, object: Value<'a>) -> Value<'a> {
     let kind = object.get("kind").text();
     let schema = Schema::of(object.get("apiVersion").text(), kind);
@@ -26,7 +26,7 @@ pub fn prepared_for_create<'a>(arena: &'a Arena, object: Value<'a>) -> Value<'a>
         object.within("metadata", |metadata| {
             identify(metadata);
             if schema.is_none() || has_generation(kind) {
-                metadata.fill("generation", 1);
+                metadata.set("generation", 1);
             }
         });
         let Some(schema) = schema else { return };
@@ -47,6 +47,10 @@ pub fn prepared_for_create<'a>(arena: &'a Arena, object: Value<'a>) -> Value<'a>
                 object.within("spec", |spec| add_finalizer(spec, "kubernetes"));
             }
             "PersistentVolumeClaim" => claim(object),
+            "PersistentVolume" => {
+                object.within("metadata", |own| add_finalizer(own, "kubernetes.io/pv-protection"));
+                object.within("status", |status| status.set("lastPhaseTransitionTime", CREATED));
+            }
             "ServiceAccount" => object.each("secrets", |secret| {
                 secret.value = arena.map(secret.value.find("name").map(|name| ("name", name)));
             }),
@@ -213,6 +217,7 @@ fn service(spec: &mut Edit<'_>) {
 }
 
 fn claim(claim: &mut Edit<'_>) {
+    claim.set("status", EMPTY);
     claim.within("metadata", |metadata| add_finalizer(metadata, "kubernetes.io/pvc-protection"));
     claim.within("spec", |spec| {
         if !spec.has("dataSourceRef.namespace") {

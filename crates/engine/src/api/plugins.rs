@@ -23,8 +23,12 @@ pub fn with_builtin_plugins<'a>(arena: &'a Arena, pod: Value<'a>) -> Value<'a> {
     let annotations = pod.get("metadata").get("annotations");
     let is_mirror = annotations.find("kubernetes.io/config.mirror").is_some();
     Edit::apply(arena, pod, |pod| {
+        // A stored pod that has no token shows that its service account declines one.
+        let is_stored = ["metadata.uid", "spec.serviceAccountName", "spec.priority"]
+            .iter()
+            .all(|path| pod.has(path));
         pod.within("spec", |spec| {
-            if !is_mirror {
+            if !is_mirror && !is_stored {
                 service_account(spec);
             }
             priority(spec);

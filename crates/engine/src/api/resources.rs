@@ -12,13 +12,14 @@ pub(super) const CONTAINER_LISTS: [&str; 2] = ["initContainers", "containers"];
 /// A quantity, written as a string or a number.
 pub(super) fn quantity(value: Value<'_>) -> Option<Quantity> {
     match value {
-        Value::Str(text) => text.trim().parse().ok(),
+        Value::Str(text) => text.trim_matches(' ').parse().ok(),
         Value::Int(number) => number.to_string().parse().ok(),
         // kubectl sends a number as Go spells it, and the spelling sets the quantity's format.
         Value::Float(number) if (1e-6..1e21).contains(&number.abs()) => {
             number.to_string().parse().ok()
         }
-        Value::Float(number) => format!("{number:e}").parse().ok(),
+        Value::Float(number) if number.abs() < 1.0 => format!("{number:e}").parse().ok(),
+        Value::Float(number) => format!("{number:e}").replace('e', "e+").parse().ok(),
         _ => None,
     }
 }
@@ -42,10 +43,13 @@ pub(super) fn totals<'a>(
 ) -> Vec<Entry<'a>> {
     #[derive(Default)]
     struct Usage {
-        running: Quantity,
-        sidecars: Quantity,
-        starting: Quantity,
+        running: Option<Quantity>,
+        sidecars: Option<Quantity>,
+        starting: Option<Quantity>,
     }
+    let plus = |sum: &Option<Quantity>, amount: &Quantity| {
+        Some(sum.as_ref().map_or_else(|| amount.clone(), |sum| sum + amount))
+    };
     let mut usages = BTreeMap::<&str, Usage>::new();
     for list in ["containers", "initContainers"] {
         for container in spec.get(list).items() {
@@ -54,18 +58,20 @@ pub(super) fn totals<'a>(
                 let Some(amount) = quantity(amount) else { continue };
                 let usage = usages.entry(name).or_default();
                 if list == "containers" {
-                    usage.running = &usage.running + &amount;
+                    usage.running = plus(&usage.running, &amount);
                 } else if container.get("restartPolicy").text() == "Always" {
-                    usage.running = &usage.running + &amount;
-                    usage.sidecars = &usage.sidecars + &amount;
+                    usage.running = plus(&usage.running, &amount);
+                    usage.sidecars = plus(&usage.sidecars, &amount);
                 } else {
-                    usage.starting = (&amount + &usage.sidecars).max(usage.starting.clone());
+                    usage.starting = plus(&usage.sidecars, &amount).max(usage.starting.take());
                 }
             }
         }
     }
-    let peak = |usage: Usage| arena.format(usage.starting.max(usage.running)).into();
-    usages.into_iter().map(|(name, usage)| (name, peak(usage))).collect()
+    let peaks = usages
+        .into_iter()
+        .filter_map(|(name, usage)| Some((name, usage.starting.max(usage.running)?)));
+    peaks.map(|(name, peak)| (name, arena.format(peak).into())).collect()
 }
 
 pub(super) fn qos_class(arena: &Arena, spec: Value<'_>) -> &'static str {

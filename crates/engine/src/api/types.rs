@@ -58,10 +58,12 @@ impl<'a> Search<'a> {
 }
 
 #[inline]
-fn accepts(of: &Type, value: Value<'_>) -> bool {
+pub(super) fn accepts(of: &Type, value: Value<'_>) -> bool {
     match (of, value) {
         (_, Value::Null)
         | (Type::Str | Type::IntOrStr, Value::Str(_))
+        | (Type::List(..), Value::List(_))
+        | (Type::Map(..) | Type::Struct(_), Value::Map(_))
         | (Type::Bool, Value::Bool(_))
         | (Type::Int64, Value::Int(_)) => true,
         (Type::Int32 | Type::IntOrStr, Value::Int(number)) => i32::try_from(number).is_ok(),

@@ -60,11 +60,15 @@ fn decode_struct<'a>(arena: &'a Arena, of: &Struct, written: Value<'a>) -> Value
             Some(field) => entries.push((key, decode(arena, field.of, value))),
         }
     }
-    for field in of.fields().filter(|field| field.default.is_some() || field.zero == Zero::Emitted)
-    {
+    for field in of.fields() {
+        let filler = match (field.default, field.zero) {
+            (None, Zero::Dropped | Zero::Kept) => continue,
+            (Some(default), _) => default(),
+            (None, _) => Value::Null,
+        };
         for &name in field.names.iter().filter(|name| is_unset(field, written.get(name))) {
-            let default = field.default.map_or(Value::Null, |default| default());
-            entries.push((name, decode(arena, field.of, default)));
+            let is_null = field.zero == Zero::Nullable;
+            entries.push((name, if is_null { filler } else { decode(arena, field.of, filler) }));
         }
     }
     let decoded = if entries.is_empty() { EMPTY } else { Value::Map(arena.copy(&entries)) };

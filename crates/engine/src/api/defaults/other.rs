@@ -20,7 +20,7 @@ pub fn service(spec: &mut Edit<'_>) {
     {
         spec.fill("externalTrafficPolicy", "Cluster");
     }
-    if kind != "ExternalName" {
+    if matches!(kind, "ClusterIP" | "NodePort" | "LoadBalancer") {
         spec.fill("internalTrafficPolicy", "Cluster");
     }
     if kind == "LoadBalancer" {

@@ -29,8 +29,8 @@ pub fn daemon_set_strategy(strategy: &mut Edit<'_>) {
 
 pub fn stateful_set(set: &mut Edit<'_>) {
     set.each("spec.volumeClaimTemplates", |claim| {
-        claim.fill("apiVersion", "v1");
-        claim.fill("kind", "PersistentVolumeClaim");
+        claim.set("apiVersion", "v1");
+        claim.set("kind", "PersistentVolumeClaim");
     });
 }
 
@@ -39,7 +39,7 @@ pub fn stateful_set_strategy(strategy: &mut Edit<'_>) {
         strategy.set("type", "RollingUpdate");
         strategy.fill("rollingUpdate", EMPTY);
     }
-    if strategy.get("type").text() == "RollingUpdate" && strategy.has("rollingUpdate") {
+    if strategy.has("rollingUpdate") {
         strategy.within("rollingUpdate", |update| update.fill("partition", 0));
     }
 }
@@ -96,15 +96,20 @@ fn inherit_labels<'a>(workload: &mut Edit<'a>) -> Value<'a> {
     if labels.entries().is_empty() {
         return Value::Null;
     }
-    workload.within("metadata", |metadata| metadata.fill("labels", labels));
+    workload.within("metadata", |metadata| {
+        if matches!(metadata.get("labels"), Value::Null | Value::Map([])) {
+            metadata.set("labels", labels);
+        }
+    });
     labels
 }
 
 fn fill_rolling_update<'a>(strategy: &mut Edit<'a>, unavailable: Value<'a>, surge: Value<'a>) {
-    if strategy.get("type").text() == "RollingUpdate" {
+    let is_rolling = strategy.get("type").text() == "RollingUpdate";
+    if is_rolling || strategy.has("rollingUpdate") {
         strategy.within("rollingUpdate", |update| {
-            update.fill("maxUnavailable", unavailable);
-            update.fill("maxSurge", surge);
+            update.fill("maxUnavailable", if is_rolling { unavailable } else { 0.into() });
+            update.fill("maxSurge", if is_rolling { surge } else { 0.into() });
         });
     }
 }

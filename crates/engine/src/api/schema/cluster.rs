@@ -99,7 +99,7 @@ structs! {
     }
     AutoscalerSpecV1 from ReplicaRange {
         scaleTargetRef: !ScaleTargetV1;
-        targetCPUUtilizationPercentage: *Int32;
+        targetCPUUtilizationPercentage: *Int32 = 80;
     }
     ScaleTargetV1 as atomic from ScaleTarget {}
     AutoscalerStatusV1 { currentReplicas desiredReplicas: !Int32; }

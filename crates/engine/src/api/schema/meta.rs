@@ -30,7 +30,7 @@ structs! {
     }
     LocalReference as atomic { name: Str; }
     TypedLocalReference as atomic {
-        apiGroup: *Str;
+        apiGroup: ?Str;
         kind name: !Str;
     }
     ObjectReference as atomic { apiVersion kind namespace name uid resourceVersion fieldPath: Str; }

@@ -7,11 +7,12 @@
 //! | `a b: Str` | Fields `a` and `b`, dropped when empty or zero (Go's `omitempty`) |
 //! | `a: *Str` | Kept whenever it is set (a Go pointer) |
 //! | `a: !Str` | Always there, if only as a zero value |
+//! | `a: ?Str` | Always there, if only as null |
 //! | `a: Str = "x"` | With a default |
 //! | `[T]`, `[T as set]`, `[T by a b]` | A list that merges as a whole, by value, or by key |
 //! | `{T}`, `{T as atomic}` | A map that merges by key, or as a whole |
 //! | `S as atomic {…}` | A struct that merges as a whole |
-//! | `S from T {…}` | A struct that has `T`'s fields too |
+//! | `S from T {…}` | A struct that has `T`'s other fields too |
 //! | `S then f {…}` | A struct with defaults that depend on its other fields, which `f` sets |
 //!
 //! Of a `status`, only what the server fills in unasked is listed.
@@ -36,6 +37,7 @@ macro_rules! fields {
     ([$($done:expr,)*]) => { &[$($done,)*] };
     ($done:tt $($name:ident)+: * $($rest:tt)+) => { fields!(@ $done Kept $($name)+: $($rest)+) };
     ($done:tt $($name:ident)+: ! $($rest:tt)+) => { fields!(@ $done Emitted $($name)+: $($rest)+) };
+    ($done:tt $($name:ident)+: ? $($rest:tt)+) => { fields!(@ $done Nullable $($name)+: $($rest)+) };
     ($done:tt $($name:ident)+: $($rest:tt)+) => { fields!(@ $done Dropped $($name)+: $($rest)+) };
     (@ [$($done:tt)*] $zero:ident $($name:ident)+: $type:tt $(= $default:expr)?; $($rest:tt)*) => {
         fields!([$($done)* Field {
@@ -76,6 +78,7 @@ pub(super) mod cluster;
 pub(super) mod meta;
 pub(super) mod network;
 pub(super) mod pod;
+pub(super) mod storage;
 pub(super) mod volume;
 pub(super) mod workload;
 
@@ -133,6 +136,8 @@ pub(super) enum Zero {
     Kept,
     /// Kept, and put there if the field is missing.
     Emitted,
+    /// Kept, and null is put there if the field is missing.
+    Nullable,
 }
 
 /// How server-side apply combines two values.
@@ -183,7 +188,7 @@ impl Type {
 pub struct Schema(pub(super) &'static Type);
 
 impl Schema {
-    /// The top of a kind, in its present or a removed API version.
+    /// The top of a kind, in its present API version or a removed one of the same shape.
     pub fn of(api_version: &str, kind: &str) -> Option<Self> {
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
         Some(Self(match (group, kind) {
@@ -200,11 +205,12 @@ impl Schema {
             ("batch", "CronJob" | "ScheduledJob") => &workload::CronJob,
             ("", "Service") => &network::Service,
             ("", "Endpoints") => &network::Endpoints,
-            ("networking.k8s.io" | "extensions", "Ingress") => &network::Ingress,
+            ("networking.k8s.io", "Ingress") if version == "v1" => &network::Ingress,
             ("networking.k8s.io", "IngressClass") => &network::IngressClass,
             ("networking.k8s.io" | "extensions", "NetworkPolicy") => &network::NetworkPolicy,
-            ("", "PersistentVolumeClaim") => &volume::PersistentVolumeClaim,
-            ("storage.k8s.io", "StorageClass") => &volume::StorageClass,
+            ("", "PersistentVolumeClaim") => &storage::PersistentVolumeClaim,
+            ("", "PersistentVolume") => &storage::PersistentVolume,
+            ("storage.k8s.io", "StorageClass") => &storage::StorageClass,
             ("", "ConfigMap") => &cluster::ConfigMap,
             ("", "Secret") => &cluster::Secret,
             ("", "ServiceAccount") => &cluster::ServiceAccount,
@@ -218,10 +224,12 @@ impl Schema {
             }
             ("policy", "PodDisruptionBudget") => &cluster::PodDisruptionBudget,
             ("scheduling.k8s.io", "PriorityClass") => &cluster::PriorityClass,
-            ("autoscaling", "HorizontalPodAutoscaler") if version.starts_with("v2") => {
+            ("autoscaling", "HorizontalPodAutoscaler") if matches!(version, "v2" | "v2beta2") => {
                 &cluster::HorizontalPodAutoscaler
             }
-            ("autoscaling", "HorizontalPodAutoscaler") => &cluster::HorizontalPodAutoscalerV1,
+            ("autoscaling", "HorizontalPodAutoscaler") if version == "v1" => {
+                &cluster::HorizontalPodAutoscalerV1
+            }
             _ => return None,
         }))
     }
@@ -254,6 +262,11 @@ impl Schema {
     /// What a struct's field is when left out, as a port's `protocol` is for its list's key.
     pub fn default_of(self, name: &str) -> Option<Value<'static>> {
         self.0.as_struct()?.field(name)?.default.map(|default| default())
+    }
+
+    /// Whether the server could decode `value` here, whatever is inside it.
+    pub fn accepts(self, value: Value<'_>) -> bool {
+        super::types::accepts(self.0, value)
     }
 
     pub fn merge(self) -> Merge {

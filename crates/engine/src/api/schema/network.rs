@@ -71,7 +71,7 @@ structs! {
     HttpRule { paths: ![HttpPath]; }
     HttpPath {
         path: Str;
-        pathType: *Str;
+        pathType: ?Str;
         backend: !Backend;
     }
     Backend {
@@ -89,9 +89,10 @@ structs! {
         controller: Str;
         parameters: *IngressParameters;
     }
-    IngressParameters from TypedLocalReference {
+    IngressParameters {
+        kind name: !Str;
         scope: *Str = "Cluster";
-        namespace: *Str;
+        apiGroup namespace: *Str;
     }
 }
 

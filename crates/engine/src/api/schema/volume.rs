@@ -1,41 +1,44 @@
-//! Volumes, claims and storage classes.
+//! A pod's volumes.
 
 use super::notation::*;
 use super::pod::{FieldSelector, OptionalReference, ResourceSelector};
+use super::storage::ClaimTemplate;
 use crate::api::defaults::pod as defaults;
 
 structs! {
     Volume from VolumeSource then defaults::volume { name: !Str; }
-    VolumeSource {
+    VolumeSource from SharedSource {
         projected: *Projected;
         configMap: *ConfigMapVolume;
         secret: *SecretVolume;
         emptyDir: *EmptyDir;
-        hostPath: *HostPath;
         persistentVolumeClaim: *ClaimVolume;
         downwardAPI: *DownwardApiVolume;
         ephemeral: *Ephemeral;
         csi: *Csi;
         image: *Image;
-        nfs: *Nfs;
-        awsElasticBlockStore: *AwsDisk;
-        azureDisk: *AzureDisk;
         azureFile: *AzureFile;
         cephfs: *CephFs;
         cinder: *Cinder;
-        fc: *FibreChannel;
         flexVolume: *Flex;
-        flocker: *Flocker;
-        gcePersistentDisk: *GceDisk;
         gitRepo: *GitRepo;
         glusterfs: *GlusterFs;
         iscsi: *Iscsi;
-        photonPersistentDisk: *PhotonDisk;
-        portworxVolume: *Portworx;
-        quobyte: *Quobyte;
         rbd: *Rbd;
         scaleIO: *ScaleIo;
         storageos: *StorageOs;
+    }
+    SharedSource {
+        hostPath: *HostPath;
+        nfs: *Nfs;
+        awsElasticBlockStore: *AwsDisk;
+        azureDisk: *AzureDisk;
+        fc: *FibreChannel;
+        flocker: *Flocker;
+        gcePersistentDisk: *GceDisk;
+        photonPersistentDisk: *PhotonDisk;
+        portworxVolume: *Portworx;
+        quobyte: *Quobyte;
         vsphereVolume: *Vsphere;
     }
 
@@ -157,9 +160,9 @@ structs! {
         user: Str = "admin";
         keyring: Str = "/etc/ceph/keyring";
     }
-    ScaleIo from Share {
+    ScaleIo from ScaleIoDisk { secretRef: ?LocalReference; }
+    ScaleIoDisk from Share {
         gateway system: !Str;
-        secretRef: *LocalReference;
         sslEnabled: Bool;
         protectionDomain storagePool volumeName: Str;
         storageMode: Str = "ThinProvisioned";
@@ -179,44 +182,5 @@ structs! {
     Vsphere {
         volumePath: !Str;
         fsType storagePolicyName storagePolicyID: Str;
-    }
-}
-
-structs! {
-    PersistentVolumeClaim from Object {
-        spec: !ClaimSpec;
-        status: !ClaimStatus;
-    }
-    ClaimTemplate {
-        metadata: !ObjectMeta;
-        spec: !ClaimSpec;
-    }
-    ClaimSpec {
-        accessModes: [Str];
-        selector: *LabelSelector;
-        resources: !ClaimResources;
-        volumeName: Str;
-        storageClassName volumeAttributesClassName: *Str;
-        volumeMode: *Str = "Filesystem";
-        dataSource: *TypedLocalReference;
-        dataSourceRef: *TypedReference;
-    }
-    ClaimResources { limits requests: {Amount}; }
-    TypedReference from TypedLocalReference { namespace: *Str; }
-    ClaimStatus { phase: Str = "Pending"; }
-
-    StorageClass from Object {
-        provisioner: !Str;
-        parameters: {Str};
-        reclaimPolicy: *Str = "Delete";
-        volumeBindingMode: *Str = "Immediate";
-        mountOptions: [Str];
-        allowVolumeExpansion: *Bool;
-        allowedTopologies: [TopologyTerm];
-    }
-    TopologyTerm as atomic { matchLabelExpressions: [TopologyRequirement]; }
-    TopologyRequirement {
-        key: !Str;
-        values: ![Str];
     }
 }

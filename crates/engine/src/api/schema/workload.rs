@@ -2,7 +2,7 @@
 
 use super::notation::*;
 use super::pod::PodTemplateSpec;
-use super::volume::PersistentVolumeClaim;
+use super::storage::PersistentVolumeClaim;
 use crate::api::defaults::workload as defaults;
 
 structs! {
@@ -21,7 +21,7 @@ structs! {
     ReplicaStatus { replicas: !Int32; }
 
     ControllerSpec {
-        selector: *LabelSelector;
+        selector: ?LabelSelector;
         template: !PodTemplateSpec;
         minReadySeconds: Int32;
     }
