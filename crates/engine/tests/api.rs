@@ -187,6 +187,20 @@ fn creation_names_a_pod_and_copies_its_apparmor_annotation() {
 }
 
 #[test]
+fn a_pod_of_20_000_containers_is_handled_whole() {
+    let arena = Arena::new();
+    let each = |item: fn(usize) -> String| (0..20_000).map(item).collect::<Vec<_>>().join(",");
+    let annotations =
+        each(|n| format!("container.apparmor.security.beta.kubernetes.io/c{n}: unconfined"));
+    let containers = each(|n| format!("{{name: c{n}, resources: {{limits: {{cpu: 1m}}}}}}"));
+    let spec = format!("{{resources: {{limits: {{cpu: 30}}}}, containers: [{containers}]}}");
+    let pod = pod(&arena, &format!("metadata: {{annotations: {{{annotations}}}}}, spec: {spec}"));
+    let pod = prepared_for_create(&arena, with_builtin_plugins(&arena, pod));
+    assert_at(pod, "spec.resources.requests.cpu", "'20'");
+    assert_at(pod, "spec.containers.19999.securityContext.appArmorProfile.type", "Unconfined");
+}
+
+#[test]
 fn quantities_are_exact() {
     let read = |text: &str| text.parse::<Quantity>().unwrap();
     for (written, printed) in [

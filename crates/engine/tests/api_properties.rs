@@ -22,20 +22,20 @@ const KINDS: [(&str, &str); 9] = [
 
 /// Mostly follows the schema down, and puts anything at all at the leaves.
 fn junk(rng: &mut TestRng, place: Schema) -> serde_json::Value {
-    let follows = rng.next_u32() % 8 > 0;
+    let follows = rng.random_ratio(7, 8);
     if let Some(item) = place.item().filter(|_| follows) {
-        return (0..rng.next_u32() % 3).map(|_| junk(rng, item)).collect();
+        return (0..rng.random_range(0..3)).map(|_| junk(rng, item)).collect();
     }
     if follows && place.accepts(Value::Map(&[])) {
         let names: Vec<_> =
-            place.field_names().chain(["cpu"]).filter(|_| rng.next_u32() % 2 > 0).collect();
+            place.field_names().chain(["cpu"]).filter(|_| rng.random_ratio(1, 2)).collect();
         return names
             .into_iter()
             .map(|name| (name, place.field(name).map_or(json!([0]), |field| junk(rng, field))))
             .collect();
     }
     let mut leaves = json!([null, true, false, 0, -1, 0.5, "", "1Gi", "é", [], [1], {}, {"x": 1}]);
-    leaves[rng.next_u32() as usize % 13].take()
+    leaves[rng.random_range(0..13_usize)].take()
 }
 
 /// Whether every list that has items is still there, with at least as many.

@@ -15,6 +15,23 @@ const NAME_SUFFIX: &str = "xxxxx";
 const CLUSTER_IP: &str = "10.96.0.100";
 const FIRST_NODE_PORT: i64 = 30_000;
 
+const KINDS_WITH_GENERATION: &[&str] = &[
+    "Pod",
+    "PodTemplate",
+    "ReplicationController",
+    "ReplicaSet",
+    "Deployment",
+    "DaemonSet",
+    "StatefulSet",
+    "Job",
+    "CronJob",
+    "PodDisruptionBudget",
+    "Ingress",
+    "IngressClass",
+    "NetworkPolicy",
+    "PriorityClass",
+];
+
 /// A new, defaulted object as validating admission sees it. Where the server would make up a value
 /// (a UID, a time, a name's suffix, an address, a node port) there is a fixed one.
 ///
@@ -25,7 +42,7 @@ pub fn prepared_for_create<'a>(arena: &'a Arena, object: Value<'a>) -> Value<'a>
     Edit::apply(arena, object, |object| {
         object.within("metadata", |metadata| {
             identify(metadata);
-            if schema.is_none() || has_generation(kind) {
+            if schema.is_none() || KINDS_WITH_GENERATION.contains(&kind) {
                 metadata.set("generation", 1);
             }
         });
@@ -57,12 +74,6 @@ pub fn prepared_for_create<'a>(arena: &'a Arena, object: Value<'a>) -> Value<'a>
             _ => {}
         }
     })
-}
-
-fn has_generation(kind: &str) -> bool {
-    matches!(kind, "Pod" | "PodTemplate" | "ReplicationController" | "ReplicaSet" | "Deployment")
-        || matches!(kind, "DaemonSet" | "StatefulSet" | "Job" | "CronJob" | "PodDisruptionBudget")
-        || matches!(kind, "Ingress" | "IngressClass" | "NetworkPolicy" | "PriorityClass")
 }
 
 fn identify(metadata: &mut Edit<'_>) {
