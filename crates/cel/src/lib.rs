@@ -1,1 +1,45 @@
-//! .
+//! CEL as Kubernetes 1.34 admission policies have it.
+//!
+//! A [`Compiler`] type-checks one policy's expressions into [`Program`]s, and an [`Evaluation`] runs
+//! them over one request's documents.
+//!
+//! ```
+//! use podgate_cel::{Compiler, Evaluation, Inputs, Role, Value};
+//!
+//! let arena = bumpalo::Bump::new();
+//! let mut compiler = Compiler::new(&arena, false);
+//! compiler.define("limit", "quantity('1Gi')").unwrap();
+//! let program = compiler.compile("quantity('512Mi').isLessThan(variables.limit)", Role::Condition).unwrap();
+//! let variables = compiler.finish();
+//!
+//! let evaluation = Evaluation::new(&arena, &variables, Inputs::default());
+//! assert!(matches!(evaluation.run(&program), Ok(Value::Bool(true))));
+//! ```
+//!
+//! # What comes from the `cel` crate
+//!
+//! The parser does. Its interpreter is not used, for four reasons:
+//!
+//! - It has no type checker, and the API server refuses a policy that does not type-check.
+//! - It can count loop iterations, but not the time or memory that a function takes, and it has
+//!   nothing like the API server's cost limit.
+//! - Its errors have other words than cel-go's, and those words end up in denials.
+//! - It needs each object copied into its own boxed values, which costs as much as a whole policy
+//!   should. Here, values are `Copy` and borrow from the request's document.
+
+mod compile;
+mod error;
+mod eval;
+mod go;
+mod library;
+mod program;
+mod runtime;
+mod types;
+mod value;
+
+pub use compile::{CompileError, Compiler, Role};
+pub use error::{Error, Limit};
+pub use eval::{Evaluation, Inputs};
+pub use library::authorizer::{Access, Authorizer, Decision, Resource, ServiceAccount, Target};
+pub use program::{Program, Variables};
+pub use value::{List, Map, Object, Value};

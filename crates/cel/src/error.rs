@@ -1,0 +1,61 @@
+//! How an evaluation fails.
+
+use std::fmt;
+
+pub(crate) type Result<'a, T = crate::Value<'a>> = std::result::Result<T, Error<'a>>;
+
+/// Why an expression has no value. It displays in the API server's words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Error<'a> {
+    /// A field is absent. `||` and `&&` absorb this so often that its text is not built up front.
+    NoSuchKey(&'a str),
+    /// Any other error of the language or its libraries.
+    Failed(&'a str),
+    /// The expression ran out of something. No operator absorbs this.
+    Exceeded(Limit),
+    /// The [`Authorizer`](crate::Authorizer) has no answer yet. No operator absorbs this.
+    Unanswered,
+}
+
+/// What an evaluation can run out of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Limit {
+    /// The API server's cost limit for one expression.
+    Cost,
+    /// Time, counted in steps.
+    Steps,
+    Memory,
+    /// The depth of a value.
+    Nesting,
+}
+
+impl Error<'_> {
+    pub(crate) const NO_OVERLOAD: Error<'static> = Error::Failed("no such overload");
+
+    /// Whether the error ends the whole expression, rather than acting as a value.
+    pub(crate) fn is_fatal(self) -> bool {
+        matches!(self, Self::Exceeded(_) | Self::Unanswered)
+    }
+}
+
+impl fmt::Display for Error<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoSuchKey(key) => write!(f, "no such key: {key}"),
+            Self::Failed(message) => f.write_str(message),
+            Self::Exceeded(Limit::Cost) => {
+                f.write_str("operation cancelled: actual cost limit exceeded")
+            }
+            Self::Exceeded(Limit::Steps) => f.write_str("operation cancelled: step limit exceeded"),
+            Self::Exceeded(Limit::Memory) => {
+                f.write_str("operation cancelled: memory limit exceeded")
+            }
+            Self::Exceeded(Limit::Nesting) => {
+                f.write_str("operation cancelled: nesting limit exceeded")
+            }
+            Self::Unanswered => f.write_str("operation cancelled: the authorizer gave no answer"),
+        }
+    }
+}
+
+impl std::error::Error for Error<'_> {}

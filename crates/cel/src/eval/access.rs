@@ -1,0 +1,94 @@
+//! Fields and indexes.
+
+use super::{Evaluation, Scope};
+use crate::error::{Error, Result};
+use crate::go;
+use crate::program::{Absent, Node};
+use crate::value::{List, Map, Value};
+
+impl<'a> Evaluation<'a> {
+    pub(super) fn select(
+        &self,
+        operand: &'a Node,
+        field: &'a str,
+        absent: Absent,
+        scope: Scope<'_, 'a>,
+    ) -> Result<'a> {
+        self.access(self.eval(operand, scope)?, Value::Str(field), absent)
+    }
+
+    pub(super) fn index(
+        &self,
+        [operand, key]: &'a [Node; 2],
+        absent: Absent,
+        scope: Scope<'_, 'a>,
+    ) -> Result<'a> {
+        let (container, key) = (self.eval(operand, scope)?, self.eval(key, scope)?);
+        if !key.is_key() {
+            let found = match key {
+                Value::Null => "<nil>",
+                Value::List(List::Document(_)) => "[]interface {}",
+                Value::Map(Map::Document(_)) => "map[string]interface {}",
+                other => go::type_of(other),
+            };
+            return Err(self.runtime.error(format_args!("invalid qualifier type: {found}")));
+        }
+        self.access(container, key, absent)
+    }
+
+    pub(super) fn has(
+        &self,
+        operand: &'a Node,
+        field: &'a str,
+        scope: Scope<'_, 'a>,
+    ) -> Result<'a> {
+        let container = match self.eval(operand, scope)? {
+            Value::Optional(Some(inner)) => *inner,
+            other => other,
+        };
+        Ok(Value::Bool(self.find(container, Value::Str(field))?.is_some()))
+    }
+
+    fn access(&self, container: Value<'a>, key: Value<'a>, absent: Absent) -> Result<'a> {
+        self.runtime.charge(1)?;
+        match container {
+            // After one optional step, the rest of a chain is optional too.
+            Value::Optional(None) => Ok(container),
+            Value::Optional(Some(inner)) => self.runtime.optional(self.find(*inner, key)?),
+            _ if absent == Absent::None => self.runtime.optional(self.find(container, key)?),
+            _ => self.find(container, key)?.ok_or_else(|| self.missing(container, key)),
+        }
+    }
+
+    fn find(&self, container: Value<'a>, key: Value<'a>) -> Result<'a, Option<Value<'a>>> {
+        match (container, key) {
+            (Value::Map(map), _) => self.runtime.lookup(map, key),
+            (Value::List(list), _) => Ok(self.position(key)?.and_then(|index| list.get(index))),
+            (Value::Object(object), Value::Str(field)) => Ok(object.get(field)),
+            _ => Ok(None),
+        }
+    }
+
+    fn position(&self, key: Value<'a>) -> Result<'a, Option<usize>> {
+        match key {
+            Value::Int(index) => Ok(index.try_into().ok()),
+            Value::Uint(index) => Ok(index.try_into().ok()),
+            Value::Double(index) if index.fract() == 0.0 => Ok((index as i64).try_into().ok()),
+            Value::Double(_) => Err(self
+                .runtime
+                .error(format_args!("unsupported index value {} in list", go::Plain(key)))),
+            _ => Err(self
+                .runtime
+                .error(format_args!("unsupported index type '{}' in list", key.type_name()))),
+        }
+    }
+
+    fn missing(&self, container: Value<'a>, key: Value<'a>) -> Error<'a> {
+        match container {
+            Value::List(_) => {
+                self.runtime.error(format_args!("index out of bounds: {}", go::Plain(key)))
+            }
+            _ => self.runtime.no_such_key(key),
+        }
+    }
+}
