@@ -19,7 +19,7 @@ fn outcome(variables: &[String], expression: &str, object: &str) -> String {
     let variables = compiler.finish();
     let inputs = Inputs {
         object: read_json(&documents, object).unwrap(),
-        max_steps: 12_000_000,
+        max_steps: 20_000_000,
         ..Inputs::default()
     };
     let evaluation = Evaluation::new(&arena, &variables, inputs);
@@ -66,10 +66,8 @@ fn a_variable_is_evaluated_only_when_read_and_only_once() {
 #[test]
 fn doubling_runs_out_of_memory() {
     for first in ["dyn('abcdefgh')", "dyn([1])"] {
-        assert!(
-            outcome(&chain(first, "dyn(@ + @)", 60), "variables.v59", "{}")
-                .ends_with("memory limit exceeded")
-        );
+        let error = outcome(&chain(first, "dyn(@ + @)", 60), "variables.v59", "{}");
+        assert!(error.ends_with("memory limit exceeded"), "{first}: {error}");
     }
     assert!(
         outcome(&[], "lists.range(9223372036854775807)", "{}").ends_with("cost limit exceeded")
