@@ -10,7 +10,11 @@ use crate::{Arena, Document, ReadError, ReadErrorKind, read};
 pub struct Source {
     text: String,
     line_starts: OnceLock<Vec<usize>>,
+    /// The count of characters before each [`BLOCK`], for columns in very long lines.
+    block_counts: OnceLock<Vec<usize>>,
 }
+
+const BLOCK: usize = 1024;
 
 /// A line, and a column in characters, both counted from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,7 +25,7 @@ pub struct Position {
 
 impl Source {
     pub fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), line_starts: OnceLock::new() }
+        Self { text: text.into(), line_starts: OnceLock::new(), block_counts: OnceLock::new() }
     }
 
     /// Reads UTF-8, or what a byte order mark announces. Bytes that are neither become U+FFFD, as
@@ -77,7 +81,11 @@ impl Source {
         let offset = self.text.floor_char_boundary(offset);
         let starts = self.line_starts();
         let line = starts.partition_point(|&start| start <= offset);
-        Position { line, column: self.text[starts[line - 1]..offset].chars().count() + 1 }
+        let before = match &self.text[starts[line - 1]..offset] {
+            short if short.len() <= BLOCK => short.chars().count(),
+            _ => self.characters_before(offset) - self.characters_before(starts[line - 1]),
+        };
+        Position { line, column: before + 1 }
     }
 
     /// The bytes of a line, without its ending.
@@ -86,6 +94,20 @@ impl Source {
         let start = *starts.get(line.checked_sub(1)?)?;
         let end = starts.get(line).copied().unwrap_or(self.text.len());
         Some(start..start + self.text[start..end].trim_end_matches(['\r', '\n']).len())
+    }
+
+    fn characters_before(&self, offset: usize) -> usize {
+        // Every byte starts a character, except those of the form 10xxxxxx.
+        let count = |bytes: &[u8]| bytes.iter().filter(|&&byte| byte >> 6 != 0b10).count();
+        let bytes = self.text.as_bytes();
+        let counts = self.block_counts.get_or_init(|| {
+            let totals = bytes.chunks(BLOCK).scan(0, |total, block| {
+                *total += count(block);
+                Some(*total)
+            });
+            std::iter::once(0).chain(totals).collect()
+        });
+        counts[offset / BLOCK] + count(&bytes[offset - offset % BLOCK..offset])
     }
 
     fn line_starts(&self) -> &[usize] {

@@ -117,3 +117,9 @@ fn decoding_points_at_an_unknown_field_and_names_the_nearest() {
         "spec[1].verison: unknown field `verison`; the nearest known field is `version`"
     );
 }
+
+#[test]
+fn columns_count_characters_however_long_the_line() {
+    let source = Source::new(format!("é\n{}x", "ü".repeat(3000)));
+    assert_eq!(source.position(source.text().len() - 1), Position { line: 2, column: 3001 });
+}
