@@ -1,0 +1,49 @@
+//! What the engine asks of the world.
+//!
+//! The engine never fetches. A caller that lacks an answer starts fetching it and says
+//! [`Unanswered::Pending`]; the decision ends with [`Pending`], and the caller runs it again once
+//! the answer is in.
+
+mod access;
+mod objects;
+mod registry;
+mod scheduler;
+
+pub use access::*;
+pub use objects::{Given, ObjectStore};
+pub use registry::*;
+pub use scheduler::*;
+
+use crate::{PolicySet, Timestamp};
+
+pub trait Facts: ObjectStore + Authorizer + Registry + Scheduler {
+    /// The moment of the decision.
+    fn now(&self) -> Timestamp;
+}
+
+pub type Answer<T> = Result<T, Unanswered>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Unanswered {
+    Pending,
+    /// The look-up failed, for this reason. Doubt never admits, so the asking rule denies.
+    Failed(String),
+}
+
+/// A decision that waits for a look-up.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+#[error("the decision waits for a look-up")]
+pub struct Pending;
+
+/// The facts known without a network: the objects that were loaded beside the policies.
+#[derive(Clone, Copy)]
+pub struct Offline<'a> {
+    pub policies: &'a PolicySet,
+    pub now: Timestamp,
+}
+
+impl Facts for Offline<'_> {
+    fn now(&self) -> Timestamp {
+        self.now
+    }
+}

@@ -1,0 +1,85 @@
+//! Objects as people write them: found in a document, and judged as if kubectl had created them.
+
+mod parameters;
+mod resources;
+mod verdict;
+
+use podgate_document::{Invalid, Node, Path, Value};
+pub use verdict::{Submitter, Verdict};
+
+use crate::{Kind, Workloads};
+
+/// One object of a document.
+#[derive(Clone, Copy, Debug)]
+pub struct Manifest<'a> {
+    /// Where it stands in the document: the root, or inside a List or Template.
+    pub path: Path<'a>,
+    pub written: Value<'a>,
+    /// What would be submitted: with the kind of its List, and its Template's parameters.
+    pub object: Value<'a>,
+}
+
+impl<'a> Manifest<'a> {
+    /// A document that is one object.
+    pub fn of(object: Value<'a>) -> Self {
+        Self { path: Path::ROOT, written: object, object }
+    }
+
+    /// Whether a document is meant for Kubernetes, rather than for some other program.
+    pub fn is_intended(document: Value<'_>) -> bool {
+        let kind = document.get("kind").text();
+        !kind.is_empty()
+            && (document.find("apiVersion").is_some() || Workloads::is_built_in_name(kind))
+    }
+
+    /// The objects of a document, through any Lists and OpenShift Templates.
+    pub fn all_in(document: Node<'a>) -> Result<Vec<Self>, Invalid<'a>> {
+        let mut found = Vec::new();
+        collect(document, document.value(), &mut found)?;
+        Ok(found)
+    }
+}
+
+fn collect<'a>(
+    written: Node<'a>,
+    object: Value<'a>,
+    found: &mut Vec<Manifest<'a>>,
+) -> Result<(), Invalid<'a>> {
+    let arena = written.arena();
+    for field in ["kind", "apiVersion"] {
+        if object.get(field).text().is_empty() {
+            return Err(
+                written.invalid(format_args!("not a Kubernetes object: `{field}` is not set"))
+            );
+        }
+    }
+    let kind = Kind::of(object);
+    let (field, members) =
+        if kind.is("template.openshift.io", "Template") || kind.is("", "Template") {
+            let objects =
+                parameters::substitute(arena, object).map_err(|cause| written.invalid(cause))?;
+            ("objects", objects)
+        } else if matches!(object.get("items"), Value::List(_)) || kind.name == "List" {
+            ("items", object.get("items"))
+        } else {
+            found.push(Manifest { path: written.path(), written: written.value(), object });
+            return Ok(());
+        };
+    if !matches!(members, Value::List(_) | Value::Null) {
+        return Err(written.get(field).invalid("expected a list"));
+    }
+    for (written, &member) in written.get(field).items().zip(members.items()) {
+        // An empty item is passed over, as an empty document is.
+        if matches!(member, Value::Null | Value::Map([])) {
+            continue;
+        }
+        // The items of a PodList need not say that they are Pods.
+        let inherited = [
+            ("apiVersion", object.get("apiVersion")),
+            ("kind", kind.name.strip_suffix("List").unwrap_or_default().into()),
+        ];
+        let missing = inherited.into_iter().filter(|(key, _)| member.find(key).is_none());
+        collect(written, arena.map(missing.chain(member.entries().iter().copied())), found)?;
+    }
+    Ok(())
+}

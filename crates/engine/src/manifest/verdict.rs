@@ -1,0 +1,132 @@
+use podgate_document::{Arena, Node, Value, rebase};
+
+use super::Manifest;
+use crate::admission::FuturePod;
+use crate::context::Context;
+use crate::{Decision, Facts, Kind, Origin, Pending, Phase, PolicySet, Request, User, api};
+
+/// Who applies a manifest, and where.
+#[derive(Clone, Debug)]
+pub struct Submitter {
+    /// The namespace of objects that name none.
+    pub namespace: String,
+    /// Empty for somebody unknown, who is still authenticated.
+    pub user: String,
+    pub groups: Vec<String>,
+}
+
+impl Default for Submitter {
+    fn default() -> Self {
+        Self { namespace: "default".into(), user: String::new(), groups: Vec::new() }
+    }
+}
+
+/// The decision on a manifest.
+#[derive(Clone, Debug)]
+pub struct Verdict<'a> {
+    pub manifest: Manifest<'a>,
+    /// The request that creating the object makes, as admission receives it.
+    pub request: Request<'a>,
+    pub decision: Decision<'a>,
+    converted: Value<'a>,
+    future_pod: Option<FuturePod<'a>>,
+}
+
+impl PolicySet {
+    /// Decides whether a manifest, and the pods that it would make, would be admitted.
+    pub fn judge<'a>(
+        &'a self,
+        arena: &'a Arena,
+        manifest: Manifest<'a>,
+        submitter: &'a Submitter,
+        facts: &'a dyn Facts,
+    ) -> Result<Verdict<'a>, Pending> {
+        let mut request = self.request_for(arena, manifest.object, submitter);
+        let mut cx = Context::new(arena, self, facts, Origin::Manifest, request);
+        cx.convert()?;
+        let converted = cx.request.object;
+        let mut future_pod = None;
+        if cx.is_well_typed() {
+            request.object = as_received(Node::root(arena, converted), &request);
+            cx.replace(request.object);
+            future_pod = cx.decide(Phase::Both)?;
+        }
+        Ok(Verdict { manifest, request, decision: cx.decision, converted, future_pod })
+    }
+
+    fn request_for<'a>(
+        &self,
+        arena: &'a Arena,
+        object: Value<'a>,
+        submitter: &'a Submitter,
+    ) -> Request<'a> {
+        let (kind, metadata) = (Kind::of(object), object.get("metadata"));
+        let discovered = self.given().discover(arena, kind);
+        let groups: Vec<_> = submitter.groups.iter().map(String::as_str).collect();
+        Request {
+            kind,
+            resource: discovered.resource,
+            name: metadata.get("name").text(),
+            namespace: match metadata.get("namespace").text() {
+                _ if !discovered.namespaced => "",
+                "" => &submitter.namespace,
+                written => written,
+            },
+            user: User::impersonated(arena, &submitter.user, &groups),
+            object,
+            ..Request::default()
+        }
+    }
+}
+
+/// The object as the API server hands it to the first webhook.
+fn as_received<'a>(object: Node<'a>, request: &Request<'a>) -> Value<'a> {
+    let arena = object.arena();
+    let placed = match request.namespace {
+        "" => object.value(),
+        namespace => object.with(arena, object.get("metadata").get("namespace").path(), namespace),
+    };
+    let defaulted = api::with_defaults(arena, placed);
+    if request.kind == Kind::POD { api::with_builtin_plugins(arena, defaulted) } else { defaulted }
+}
+
+impl<'a> Verdict<'a> {
+    /// The manifest as written, with podgate's changes to it and to its pod, and none of the API
+    /// server's.
+    pub fn edited(&self, arena: &'a Arena) -> Value<'a> {
+        let converted = rebase(arena, self.manifest.written, self.manifest.object, self.converted);
+        let mutated = rebase(arena, converted, self.request.object, self.decision.object);
+        match self.future_pod {
+            Some(FuturePod { template, before, after }) if before != after => {
+                let changed = rebase(arena, mutated.at(template), before, after);
+                with_selected_labels(Node::root(arena, mutated).at(template), changed, mutated)
+            }
+            _ => mutated,
+        }
+    }
+}
+
+/// `workload` with `changed` in place of `template`, but for the labels that the workload's selector
+/// reads: a template that it does not select is invalid.
+fn with_selected_labels<'a>(
+    template: Node<'a>,
+    changed: Value<'a>,
+    workload: Value<'a>,
+) -> Value<'a> {
+    let mut draft = podgate_document::Draft::new(workload);
+    draft.set(template.path(), changed);
+    let selector = workload.get("spec").get("selector");
+    let by_label =
+        selector.find("matchLabels").unwrap_or(selector).entries().iter().map(|entry| entry.0);
+    let by_expression =
+        selector.get("matchExpressions").items().iter().map(|e| e.get("key").text());
+    for key in by_label.chain(by_expression) {
+        let label = template.get("metadata").get("labels").get(key);
+        match label.value() {
+            written if written == changed.get("metadata").get("labels").get(key) => {}
+            Value::Null => draft.remove(label.path()),
+            written => draft.set(label.path(), written),
+        }
+    }
+    draft.finish(template.arena())
+}

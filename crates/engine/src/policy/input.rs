@@ -1,0 +1,129 @@
+//! The documents being loaded, from which each rule family takes its kinds.
+
+use foldhash::HashMap;
+use podgate_document::{Arena, Invalid, Node, Path, Value, nearest};
+
+use super::Policy;
+use super::pod_policy::{API_VERSION, PodPolicy, PodPolicySpec};
+use crate::facts::Given;
+use crate::{Kind, Manifest};
+
+/// A fault in the document at this index of those given to load.
+#[derive(Clone, Debug)]
+pub struct LoadError<'a> {
+    pub document: usize,
+    pub invalid: Invalid<'a>,
+}
+
+/// One object. Paths in its `node` start at the object, wherever it stands in its document.
+struct Definition<'a> {
+    document: usize,
+    place: Path<'a>,
+    node: Node<'a>,
+}
+
+pub(crate) struct Input<'a> {
+    /// The PodPolicies, by name.
+    pub pod_policies: Vec<PodPolicy>,
+    /// The objects that are no policy: Namespaces, RBAC, parameters and the like.
+    given: Given,
+    untaken: Vec<Definition<'a>>,
+    errors: Vec<LoadError<'a>>,
+    notes: Vec<String>,
+}
+
+impl<'a> Input<'a> {
+    pub(super) fn new(arena: &'a Arena, documents: &[Value<'a>], namespace: &str) -> Self {
+        let (mut untaken, mut errors) = (Vec::new(), Vec::new());
+        for (document, &value) in documents.iter().enumerate() {
+            match Manifest::all_in(Node::root(arena, value)) {
+                Ok(manifests) => untaken.extend(manifests.iter().map(|manifest| Definition {
+                    document,
+                    place: manifest.path,
+                    node: Node::root(arena, manifest.object),
+                })),
+                Err(invalid) => errors.push(LoadError { document, invalid }),
+            }
+        }
+        let given = Given::new(namespace);
+        let mut input =
+            Self { pod_policies: Vec::new(), given, untaken, errors, notes: Vec::new() };
+        input.pod_policies = input.take(|kind| kind.name == "PodPolicy", PodPolicy::read);
+        input
+    }
+
+    /// Reads the policies of the wanted kinds, in name order. One that `read` refuses, or that
+    /// differs from another of its kind and name, fails the load.
+    pub fn take<T>(
+        &mut self,
+        wanted: impl Fn(Kind<'a>) -> bool,
+        mut read: impl FnMut(Node<'a>) -> Result<T, Invalid<'a>>,
+    ) -> Vec<T> {
+        let name = |definition: &Definition<'a>| definition.node.get("metadata").get("name");
+        let mut taken: Vec<_> =
+            self.untaken.extract_if(.., |d| wanted(Kind::of(d.node.value()))).collect();
+        taken.sort_by_key(|definition| name(definition).text());
+        let mut seen = HashMap::default();
+        let mut policies = Vec::new();
+        for definition in taken {
+            let (object, name) = (definition.node.value(), name(&definition));
+            let kind = object.get("kind").text();
+            let policy = match seen.insert((kind, name.text()), object) {
+                Some(twin) if twin == object => continue,
+                Some(_) => {
+                    Err(name.invalid(format_args!("another {kind} is named `{}`", name.text())))
+                }
+                None => read(definition.node),
+            };
+            match policy {
+                Ok(policy) => policies.push(policy),
+                Err(invalid) => self.errors.push(definition.error(invalid)),
+            }
+        }
+        policies
+    }
+
+    /// The objects of the wanted kinds, which stay among the given ones.
+    pub fn consult(&self, wanted: impl Fn(Kind<'a>) -> bool) -> impl Iterator<Item = Node<'a>> {
+        self.untaken.iter().map(|d| d.node).filter(move |node| wanted(Kind::of(node.value())))
+    }
+
+    /// One section of each PodPolicy that has it, by the policy's name.
+    pub fn sections<T>(
+        &self,
+        section: impl Fn(&PodPolicySpec) -> Option<T>,
+    ) -> impl Iterator<Item = (Policy, T)> {
+        self.pod_policies.iter().filter_map(move |p| Some((p.policy.clone(), section(&p.spec)?)))
+    }
+
+    pub fn default_namespace(&self) -> &str {
+        self.given.default_namespace()
+    }
+
+    /// Tells the author something that does not fail the load.
+    pub fn note(&mut self, note: impl Into<String>) {
+        self.notes.push(note.into());
+    }
+
+    pub(super) fn finish(mut self) -> Result<(Given, Vec<String>), Vec<LoadError<'a>>> {
+        for definition in &self.untaken {
+            let kind = Kind::of(definition.node.value());
+            if kind.group == Kind::new(API_VERSION, "").group {
+                let known =
+                    nearest(kind.name, ["PodPolicy", "PolicyException"]).unwrap_or_default();
+                let problem = format!("unknown kind `{}`; the nearest is `{known}`", kind.name);
+                self.errors.push(definition.error(definition.node.get("kind").invalid(problem)));
+            }
+            self.given.insert(definition.node);
+        }
+        self.errors.sort_by_key(|error| error.document);
+        if self.errors.is_empty() { Ok((self.given, self.notes)) } else { Err(self.errors) }
+    }
+}
+
+impl<'a> Definition<'a> {
+    fn error(&self, invalid: Invalid<'a>) -> LoadError<'a> {
+        let path = self.place.concat(self.node.arena(), invalid.path);
+        LoadError { document: self.document, invalid: Invalid { path, ..invalid } }
+    }
+}

@@ -1,0 +1,100 @@
+//! Policies, compiled once into an immutable set.
+
+mod exception;
+mod input;
+mod pod_policy;
+mod scope;
+mod selector;
+
+pub use exception::*;
+pub(crate) use input::Input;
+pub use input::LoadError;
+pub use pod_policy::{API_VERSION, PodPolicySpec};
+use podgate_document::{Arena, Value};
+pub(crate) use scope::{Match, Policy};
+pub(crate) use selector::Selector;
+
+use crate::facts::Given;
+use crate::rules::{Entry, FAMILIES};
+use crate::{Action, Workloads};
+
+/// What applies when no policy is given: deny below `baseline`, warn below `restricted`.
+pub const DEFAULT: &str = include_str!("default.yaml");
+
+#[derive(Clone, Debug)]
+pub struct LoadOptions {
+    /// The namespace of given objects that name none.
+    pub namespace: String,
+    /// Below `deny`, every denial becomes a report and no change is applied.
+    pub action: Action,
+}
+
+impl Default for LoadOptions {
+    fn default() -> Self {
+        Self { namespace: "default".into(), action: Action::Deny }
+    }
+}
+
+/// Every loaded policy, and the objects loaded beside them.
+pub struct PolicySet {
+    entries: Vec<Entry>,
+    exceptions: Exceptions,
+    workloads: Workloads,
+    given: Given,
+    action: Action,
+    notes: Vec<String>,
+}
+
+impl PolicySet {
+    /// Compiles documents of policies and of the objects that they consult.
+    pub fn load<'a>(
+        arena: &'a Arena,
+        documents: &[Value<'a>],
+        options: &LoadOptions,
+    ) -> Result<Self, Vec<LoadError<'a>>> {
+        let mut input = Input::new(arena, documents, &options.namespace);
+        let exceptions = Exceptions::load(&mut input);
+        let mut entries: Vec<Entry> = FAMILIES.iter().flat_map(|load| load(&mut input)).collect();
+        entries.sort_by_key(|entry| entry.stage);
+        let custom = input.pod_policies.iter().flat_map(|policy| policy.spec.workloads.clone());
+        let workloads = Workloads { custom: custom.collect() };
+        let (given, notes) = input.finish()?;
+        Ok(Self { entries, exceptions, workloads, given, action: options.action, notes })
+    }
+
+    pub fn workloads(&self) -> &Workloads {
+        &self.workloads
+    }
+
+    pub fn given(&self) -> &Given {
+        &self.given
+    }
+
+    pub fn exceptions(&self) -> &Exceptions {
+        &self.exceptions
+    }
+
+    /// What the author should know of a set that did load.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// The most that any finding can lead to.
+    pub fn action(&self) -> Action {
+        self.action
+    }
+
+    /// Whether a decision can take long enough to hold up others on its thread.
+    pub fn can_be_slow(&self) -> bool {
+        self.entries.iter().any(|entry| entry.rule.can_be_slow())
+    }
+
+    pub(crate) fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// The loaded rules of one type.
+    pub(crate) fn rules<R: crate::rules::Rule>(&self) -> impl Iterator<Item = &R> {
+        self.entries.iter().filter_map(|entry| (&*entry.rule as &dyn std::any::Any).downcast_ref())
+    }
+}

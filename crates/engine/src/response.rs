@@ -1,0 +1,138 @@
+//! A decision as an AdmissionReview.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use foldhash::HashSet;
+use podgate_document::{Arena, Value, diff};
+use serde::Serialize;
+
+use crate::words::clipped;
+use crate::{Action, Decision, Finding, Reason, Request};
+
+/// A message is cut here, far below the 3 MiB that the API server reads.
+const MAX_MESSAGE_BYTES: usize = 32 << 10;
+/// The API server drops what passes 4,096 characters of warnings, and shortens those before it.
+const MAX_WARNING_BYTES: usize = 4000;
+
+/// The `response` of an AdmissionReview.
+#[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Response<'a> {
+    uid: &'a str,
+    allowed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    status: Option<Status>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    patch_type: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    patch: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    audit_annotations: Option<Value<'a>>,
+}
+
+#[derive(Debug, Serialize)]
+struct Status {
+    status: &'static str,
+    message: String,
+    reason: Reason,
+    code: u16,
+}
+
+impl<'a> Response<'a> {
+    pub fn new(arena: &'a Arena, request: &Request<'a>, decision: &Decision<'a>) -> Self {
+        let with = |action| decision.findings.iter().filter(move |f| f.action == action);
+        let mut response = match with(Action::Deny).next() {
+            Some(first) => Self::refusal(request.uid, first.reason, joined(with(Action::Deny))),
+            None => Self { uid: request.uid, allowed: true, ..Self::default() },
+        };
+        let changes = diff(arena, request.object, decision.object);
+        if response.allowed && !changes.is_empty() {
+            let mut patch = Vec::with_capacity(1024);
+            write_json(&mut patch, &changes);
+            response.patch = Some(BASE64_STANDARD.encode(patch));
+            response.patch_type = Some("JSONPatch");
+        }
+        response.warnings = warnings(sentences(with(Action::Warn)));
+        response.audit_annotations = audit_annotations(arena, decision);
+        response
+    }
+
+    /// A denial that no rule made: of a request that cannot be read or decided.
+    pub fn refusal(uid: &'a str, reason: Reason, message: String) -> Self {
+        let status = Status { status: "Failure", message, reason, code: reason.code() };
+        Self { uid, status: Some(status), ..Self::default() }
+    }
+
+    pub fn is_patch(&self) -> bool {
+        self.patch.is_some()
+    }
+
+    /// Appends the AdmissionReview that answers `review`, in its version, as one line of JSON.
+    pub fn write(&self, review: Value<'_>, out: &mut Vec<u8>) {
+        let is_beta = review.get("apiVersion").text().ends_with("/v1beta1");
+        out.extend_from_slice(br#"{"apiVersion":"admission.k8s.io/v1"#);
+        out.extend_from_slice(if is_beta { b"beta1" } else { b"" });
+        out.extend_from_slice(br#"","kind":"AdmissionReview","response":"#);
+        write_json(out, self);
+        out.extend_from_slice(b"}\n");
+    }
+}
+
+fn write_json(out: &mut Vec<u8>, value: &impl Serialize) {
+    serde_json::to_writer(out, value).expect("maps with string keys serialise to memory");
+}
+
+/// What the findings say, each sentence once.
+fn sentences<'a, 'f>(
+    findings: impl Iterator<Item = &'f Finding<'a>>,
+) -> impl Iterator<Item = &'a str>
+where
+    'a: 'f,
+{
+    let (mut previous, mut said) = ("", HashSet::default());
+    findings.map(|finding| finding.summary.unwrap_or(finding.message)).filter(move |&sentence| {
+        // A summary is shared by a run of findings, and is too long to hash for each.
+        let last: &str = std::mem::replace(&mut previous, sentence);
+        !std::ptr::eq(last, sentence) && said.insert(sentence)
+    })
+}
+
+fn joined<'a: 'f, 'f>(findings: impl Iterator<Item = &'f Finding<'a>>) -> String {
+    let mut message = String::new();
+    for sentence in sentences(findings) {
+        message.extend([if message.is_empty() { "" } else { "; " }, sentence]);
+        if message.len() > MAX_MESSAGE_BYTES {
+            return clipped(&message, MAX_MESSAGE_BYTES).to_string();
+        }
+    }
+    message
+}
+
+/// Warnings travel in HTTP headers, where the API server drops any with a control character.
+fn warnings<'a>(sentences: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let mut room = MAX_WARNING_BYTES;
+    let fitted = sentences.map_while(|sentence| {
+        let warning = (room > 0).then(|| clipped(sentence, room).to_string())?;
+        room = room.saturating_sub(warning.len());
+        Some(warning.replace(char::is_control, " "))
+    });
+    fitted.collect()
+}
+
+fn audit_annotations<'a>(arena: &'a Arena, decision: &Decision<'a>) -> Option<Value<'a>> {
+    let mut annotations: Vec<(&str, Value)> = Vec::new();
+    let mut add = |key, value: &'a str| {
+        if !value.is_empty() && annotations.iter().all(|entry| entry.0 != key) {
+            annotations.push((key, value.into()));
+        }
+    };
+    decision.audit_annotations.iter().for_each(|&(key, value)| add(key, value));
+    let audited = || decision.findings.iter().filter(|finding| finding.action == Action::Audit);
+    add("audit-violations", arena.str(&joined(audited())));
+    let mut exceptions: Vec<_> = audited().filter_map(|finding| finding.exception).collect();
+    exceptions.sort_unstable();
+    exceptions.dedup();
+    add("exceptions", arena.str(&exceptions.join(",")));
+    (!annotations.is_empty()).then(|| arena.map(annotations))
+}

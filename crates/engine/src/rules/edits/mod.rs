@@ -1,0 +1,20 @@
+//! Defaults, overrides and AppArmor.
+
+use super::Entry;
+use crate::policy::Input;
+
+#[derive(Clone, Debug, serde::Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Defaults {}
+
+#[derive(Clone, Debug, serde::Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Overrides {}
+
+#[derive(Clone, Debug, serde::Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct AppArmor {}
+
+pub(super) fn load(_: &mut Input<'_>) -> Vec<Entry> {
+    Vec::new()
+}

@@ -1,0 +1,67 @@
+//! Seccomp and AppArmor profiles, which a pod can name in an annotation or in a field.
+
+use foldhash::HashMap;
+use podgate_document::{Arena, Node, Value};
+
+use crate::Pod;
+
+pub const SECCOMP_POD: &str = "seccomp.security.alpha.kubernetes.io/pod";
+/// Followed by a container's name.
+pub const SECCOMP_CONTAINER: &str = "container.seccomp.security.alpha.kubernetes.io/";
+/// Followed by a container's name.
+pub const APPARMOR_CONTAINER: &str = "container.apparmor.security.beta.kubernetes.io/";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Profile<'a> {
+    RuntimeDefault,
+    Unconfined,
+    Localhost(&'a str),
+}
+
+impl<'a> Profile<'a> {
+    pub fn from_apparmor_annotation(value: &'a str) -> Option<Self> {
+        match value {
+            "runtime/default" => Some(Self::RuntimeDefault),
+            "unconfined" => Some(Self::Unconfined),
+            _ => value.strip_prefix("localhost/").map(Self::Localhost),
+        }
+    }
+
+    pub fn from_seccomp_annotation(value: &'a str) -> Option<Self> {
+        if value == "docker/default" {
+            Some(Self::RuntimeDefault)
+        } else {
+            Self::from_apparmor_annotation(value)
+        }
+    }
+
+    /// From a `seccompProfile` or an `appArmorProfile`.
+    pub fn from_field(field: Value<'a>) -> Option<Self> {
+        match field.get("type").text() {
+            "RuntimeDefault" => Some(Self::RuntimeDefault),
+            "Unconfined" => Some(Self::Unconfined),
+            "Localhost" => Some(Self::Localhost(field.get("localhostProfile").text())),
+            _ => None,
+        }
+    }
+
+    pub fn to_field(self, arena: &'a Arena) -> Value<'a> {
+        match self {
+            Self::RuntimeDefault => Value::Map(&[("type", Value::Str("RuntimeDefault"))]),
+            Self::Unconfined => Value::Map(&[("type", Value::Str("Unconfined"))]),
+            Self::Localhost(name) => {
+                arena.map([("type", "Localhost".into()), ("localhostProfile", name.into())])
+            }
+        }
+    }
+
+    pub fn is_confined(self) -> bool {
+        self != Self::Unconfined
+    }
+}
+
+/// The pod's annotations whose keys start with `prefix`, by the container that each names.
+pub fn by_container<'a>(pod: &Pod<'a>, prefix: &str) -> HashMap<&'a str, Node<'a>> {
+    let named = |(key, node): (&'a str, _)| Some((key.strip_prefix(prefix)?, node));
+    pod.annotations().entries().filter_map(named).collect()
+}

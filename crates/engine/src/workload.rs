@@ -1,0 +1,157 @@
+//! Where each kind keeps its pod.
+
+use podgate_document::{Arena, Node, Value};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::{Kind, Pod, User};
+
+/// A kind that runs pods.
+#[derive(Clone, Copy, Debug)]
+pub struct Workload<'a> {
+    /// The keys that lead to the pod template, with dots between. Empty for a Pod, which is its
+    /// own template; none for a build, which holds no pod.
+    template: Option<&'a str>,
+    /// The namespace and name of the service account that creates the pods.
+    controller: &'a str,
+}
+
+/// These groups have traded kinds over the years, and any version of any of them is accepted: a
+/// removed or mistyped `apiVersion` must not hide a workload.
+const BUILT_IN: &[&str] = &["", "apps", "batch", "extensions"];
+const OPENSHIFT_APPS: &[&str] = &["apps.openshift.io", ""];
+const OPENSHIFT_BUILD: &[&str] = &["build.openshift.io", ""];
+const OPENSHIFT_SECURITY: &[&str] = &["security.openshift.io", ""];
+
+const REPLICA_SETS: &str = "kube-system:replicaset-controller";
+const REPLICATION: &str = "kube-system:replication-controller";
+const JOBS: &str = "kube-system:job-controller";
+const BUILDS: &str = "openshift-infra:build-controller";
+/// For a kind whose controller could run as anyone: it has only what every account has.
+const UNKNOWN: &str = "unknown:controller";
+
+const SPEC_TEMPLATE: Option<&str> = Some("spec.template");
+const JOB_TEMPLATE: Option<&str> = Some("spec.jobTemplate.spec.template");
+
+/// Groups, kind, template, controller.
+const TABLE: &[(&[&str], &str, Option<&str>, &str)] = &[
+    (BUILT_IN, "Pod", Some(""), UNKNOWN),
+    (BUILT_IN, "PodTemplate", Some("template"), UNKNOWN),
+    (BUILT_IN, "ReplicationController", SPEC_TEMPLATE, REPLICATION),
+    (BUILT_IN, "ReplicaSet", SPEC_TEMPLATE, REPLICA_SETS),
+    (BUILT_IN, "Deployment", SPEC_TEMPLATE, REPLICA_SETS),
+    (BUILT_IN, "DaemonSet", SPEC_TEMPLATE, "kube-system:daemon-set-controller"),
+    (BUILT_IN, "StatefulSet", SPEC_TEMPLATE, "kube-system:statefulset-controller"),
+    (BUILT_IN, "Job", SPEC_TEMPLATE, JOBS),
+    (BUILT_IN, "CronJob", JOB_TEMPLATE, JOBS),
+    (BUILT_IN, "ScheduledJob", JOB_TEMPLATE, JOBS),
+    (BUILT_IN, "JobTemplate", Some("template.spec.template"), JOBS),
+    (OPENSHIFT_APPS, "DeploymentConfig", SPEC_TEMPLATE, REPLICATION),
+    (OPENSHIFT_SECURITY, "PodSecurityPolicyReview", SPEC_TEMPLATE, UNKNOWN),
+    (OPENSHIFT_SECURITY, "PodSecurityPolicySelfSubjectReview", SPEC_TEMPLATE, UNKNOWN),
+    (OPENSHIFT_SECURITY, "PodSecurityPolicySubjectReview", SPEC_TEMPLATE, UNKNOWN),
+    (OPENSHIFT_BUILD, "Build", None, BUILDS),
+    (OPENSHIFT_BUILD, "BuildConfig", None, BUILDS),
+    (&["argoproj.io"], "Rollout", SPEC_TEMPLATE, REPLICA_SETS),
+    (&["serving.knative.dev"], "Service", SPEC_TEMPLATE, REPLICA_SETS),
+];
+
+/// A further kind that holds a pod template.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct CustomWorkload {
+    /// The API group, without a version.
+    pub group: String,
+    pub kind: String,
+    /// The path to the pod template (its `metadata` and `spec`), such as `spec.template`.
+    pub template: String,
+}
+
+/// The built-in workload kinds, and those that policies add.
+#[derive(Debug, Default)]
+pub struct Workloads {
+    pub(crate) custom: Vec<CustomWorkload>,
+}
+
+impl Workloads {
+    pub fn get(&self, kind: Kind<'_>) -> Option<Workload<'_>> {
+        let built_in = TABLE.iter().find(|row| row.1 == kind.name && row.0.contains(&kind.group));
+        built_in.map(|&(.., template, controller)| Workload { template, controller }).or_else(
+            || {
+                let custom =
+                    self.custom.iter().find(|custom| kind.is(&custom.group, &custom.kind))?;
+                Some(Workload { template: Some(&custom.template), controller: UNKNOWN })
+            },
+        )
+    }
+
+    /// The pod or pod template in `object`.
+    pub fn pod<'a>(&'a self, object: Node<'a>) -> Option<Pod<'a>> {
+        self.get(Kind::of(object.value()))?.template(object).map(Pod::new)
+    }
+
+    /// Whether any group has a built-in workload kind of this name.
+    pub(crate) fn is_built_in_name(name: &str) -> bool {
+        TABLE.iter().any(|row| row.1 == name)
+    }
+}
+
+impl<'a> Workload<'a> {
+    pub fn is_pod(self) -> bool {
+        self.template == Some("")
+    }
+
+    /// The pod template of `object`, if it has one. A wrongly typed field on the way stands in for
+    /// it, to be refused rather than read as unset.
+    pub fn template(self, object: Node<'a>) -> Option<Node<'a>> {
+        let mut keys = self.template?.split('.').filter(|key| !key.is_empty());
+        keys.try_fold(object.present()?, |node, key| match node.value() {
+            Value::Map(_) => node.get(key).present(),
+            _ => Some(node),
+        })
+    }
+
+    pub(crate) fn controller(self, arena: &'a Arena) -> User<'a> {
+        let name = arena.format(format_args!("system:serviceaccount:{}", self.controller));
+        User::impersonated(arena, name, &[])
+    }
+}
+
+/// The pod that a controller would submit for `template`, which is part of `owner`.
+pub(crate) fn pod_from_template<'a>(
+    arena: &'a Arena,
+    owner: Value<'a>,
+    template: Value<'a>,
+    namespace: &'a str,
+) -> Value<'a> {
+    let name = owner.get("metadata").get("name").as_str().unwrap_or("pod");
+    let identity = [
+        ("generateName", arena.format(format_args!("{name}-")).into()),
+        ("namespace", namespace.into()),
+    ];
+    let copied = template.get("metadata").entries().iter().copied();
+    let copied = copied.filter(|(key, _)| ["labels", "annotations", "finalizers"].contains(key));
+    let pod = arena.map([
+        ("apiVersion", "v1".into()),
+        ("kind", "Pod".into()),
+        ("metadata", arena.map(identity.into_iter().chain(copied))),
+        ("spec", template.get("spec")),
+    ]);
+    with_claimed_volumes(Node::root(arena, pod), owner.get("spec").get("volumeClaimTemplates"))
+}
+
+/// A StatefulSet gives its pods a volume for each claim template.
+fn with_claimed_volumes<'a>(pod: Node<'a>, claims: Value<'a>) -> Value<'a> {
+    if claims.items().is_empty() {
+        return pod.value();
+    }
+    let (arena, volumes) = (pod.arena(), pod.get("spec").get("volumes"));
+    let own: foldhash::HashSet<_> =
+        volumes.items().map(|volume| volume.get("name").text()).collect();
+    let names = claims.items().iter().map(|claim| claim.get("metadata").get("name"));
+    let claimed = names.filter(|name| !own.contains(name.text())).map(|name| {
+        arena.map([("name", name), ("persistentVolumeClaim", arena.map([("claimName", name)]))])
+    });
+    let all = volumes.value().items().iter().copied().chain(claimed);
+    pod.with(arena, volumes.path(), arena.list(all))
+}
