@@ -1,1 +1,23 @@
-fn main() {}
+//! The podgate program: commands, reports, the server, and everything that touches a network.
+
+mod batch;
+mod cluster;
+mod commands;
+mod input;
+mod policies;
+mod report;
+mod runtime;
+mod server;
+mod status;
+mod world;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    status::exit_code(commands::Command::parse().run())
+}

@@ -1,0 +1,84 @@
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+
+use podgate_document::{Draft, Step, Value, to_yaml};
+use podgate_engine::{Manifest, Verdict};
+
+use crate::batch::{JudgeArgs, Read, each_document};
+use crate::report::{Judged, Report};
+use crate::status::{Status, unless_closed};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// Files, folders, or - for standard input
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// The output format; json prints one object a line
+    #[arg(short, long, value_enum, default_value_t)]
+    output: ObjectFormat,
+    #[command(flatten)]
+    judge: JudgeArgs,
+}
+
+/// How a command prints Kubernetes objects.
+#[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
+pub enum ObjectFormat {
+    #[default]
+    Yaml,
+    Json,
+}
+
+impl ObjectFormat {
+    pub fn render(self, object: Value<'_>) -> String {
+        match self {
+            Self::Yaml => to_yaml(object),
+            Self::Json => format!("{object}\n"),
+        }
+    }
+
+    /// Prints objects that [`render`](Self::render) made.
+    pub fn print(self, objects: impl IntoIterator<Item = String>) -> io::Result<()> {
+        let mut out = BufWriter::new(io::stdout().lock());
+        let written = objects.into_iter().enumerate().try_for_each(|(index, object)| match self {
+            Self::Yaml if index > 0 => write!(out, "---\n{object}"),
+            _ => out.write_all(object.as_bytes()),
+        });
+        unless_closed(written.and_then(|()| out.flush()))
+    }
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<Status> {
+        let judge = self.judge.judge()?;
+        let (done, problems) = each_document(&self.paths, |read| {
+            Ok(judge.verdicts(read.arena, &read.manifests()?, |verdicts| {
+                let objects =
+                    edited(read, verdicts).into_iter().map(|object| self.output.render(object));
+                (objects.collect::<Vec<_>>(), Judged::all(verdicts, Some(read)))
+            }))
+        });
+        let (objects, results): (Vec<_>, Vec<_>) = done.into_iter().unzip();
+        self.output.print(objects.into_iter().flatten())?;
+        Ok(Report { results: results.into_iter().flatten().collect(), problems }.print_denials()?)
+    }
+}
+
+/// The document's objects with their changes. A List gives its items, as kubectl submits them; a
+/// Template stays whole, as its objects need its parameters.
+fn edited<'a>(read: Read<'a>, verdicts: &[Verdict<'a>]) -> Vec<Value<'a>> {
+    let is_in_template =
+        |verdict: &Verdict| verdict.manifest.path.steps().contains(&Step::Key("objects"));
+    if !verdicts.iter().any(is_in_template) {
+        let standalone = |verdict: &Verdict<'a>| {
+            let mut verdict = verdict.clone();
+            verdict.manifest = Manifest::of(verdict.manifest.object);
+            verdict.edited(read.arena)
+        };
+        return verdicts.iter().map(standalone).collect();
+    }
+    let mut draft = Draft::new(read.document.value);
+    verdicts
+        .iter()
+        .for_each(|verdict| draft.set(verdict.manifest.path, verdict.edited(read.arena)));
+    vec![draft.finish(read.arena)]
+}

@@ -1,0 +1,139 @@
+//! Files, folders and standard input, read as kubectl reads them.
+
+mod find;
+mod problem;
+
+use std::io::Read;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use find::{find, or_default};
+use podgate_document::{Arena, Document, ReadError, Source};
+use podgate_engine::Manifest;
+pub use problem::{Place, Problem, Problems};
+
+/// No manifest comes near this, and a file of it still fits in memory.
+pub const MAX_FILE_BYTES: u64 = 256 << 20;
+
+const RENDER_IT: &str = "this is an unrendered Helm template; render it first: \
+    helm template CHART | podgate check -";
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Input {
+    Stdin,
+    /// A file that the user named.
+    Named(PathBuf),
+    /// A file in a folder, which may be meant for some other program.
+    Found(PathBuf),
+}
+
+#[derive(Debug)]
+pub struct File {
+    pub name: String,
+    pub source: Source,
+    /// Whether documents that are not Kubernetes objects are passed over.
+    pub is_found: bool,
+}
+
+impl Input {
+    pub fn name(&self) -> String {
+        match self {
+            Self::Stdin => "<stdin>".into(),
+            Self::Named(path) | Self::Found(path) => path.display().to_string(),
+        }
+    }
+
+    pub fn reader(&self) -> std::io::Result<Box<dyn Read>> {
+        Ok(match self {
+            Self::Stdin => Box::new(std::io::stdin()),
+            Self::Named(path) | Self::Found(path) => Box::new(std::fs::File::open(path)?),
+        })
+    }
+
+    pub fn read(&self) -> Result<Arc<File>, Problem> {
+        let mut bytes = Vec::with_capacity(8 << 10);
+        let read = self
+            .reader()
+            .and_then(|reader| reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
+        match read {
+            Err(error) => Err(Problem::of_file(self.name(), error)),
+            Ok(size) if size as u64 > MAX_FILE_BYTES => Err(Problem::of_file(
+                self.name(),
+                format_args!("larger than {} MiB", MAX_FILE_BYTES >> 20),
+            )),
+            Ok(_) => {
+                let is_found = matches!(self, Self::Found(_));
+                Ok(Arc::new(File { name: self.name(), source: Source::decode(&bytes), is_found }))
+            }
+        }
+    }
+}
+
+impl File {
+    /// Text that comes from no file of the user's.
+    pub fn embedded(name: &str, text: impl Into<String>) -> Arc<Self> {
+        Arc::new(Self { name: name.into(), source: Source::new(text), is_found: false })
+    }
+
+    /// The documents in one of the source's parts that are meant for Kubernetes.
+    pub fn documents<'a>(
+        self: &'a Arc<Self>,
+        arena: &'a Arena,
+        part: Range<usize>,
+    ) -> Result<Vec<Document<'a>>, Problem> {
+        let mut documents = match self.source.read(arena, part.clone()) {
+            Ok(documents) => documents,
+            Err(_) if self.is_found && self.is_commented_json() => Vec::new(),
+            Err(error) => return Err(self.unreadable(&error, part)),
+        };
+        documents.retain(|document| !self.is_found || Manifest::is_intended(document.value));
+        // A template whose every action is quoted parses, but its pod is not the one that will run.
+        let holds_pod = || self.source.text()[part.clone()].contains("containers");
+        let is_config = |document: &Document| document.value.get("kind").text() == "ConfigMap";
+        match self.helm_action(part.clone()) {
+            Some(action) if holds_pod() && !documents.iter().all(is_config) => {
+                Err(Problem::at(self.place(action), RENDER_IT))
+            }
+            _ => Ok(documents),
+        }
+    }
+
+    pub fn place(self: &Arc<Self>, span: Range<usize>) -> Place {
+        Place { file: Arc::clone(self), span }
+    }
+
+    fn unreadable(self: &Arc<Self>, error: &ReadError, part: Range<usize>) -> Problem {
+        let text = self.source.text();
+        // `${{NAME}}` is an OpenShift Template's, or a workflow's.
+        let mut actions =
+            text[part.clone()].match_indices("{{").map(|(offset, _)| part.start + offset);
+        match actions
+            .find(|&offset| !text[..offset].ends_with(['$', '{']) && text[offset..].contains("}}"))
+        {
+            Some(offset) if !text[part].trim_start().starts_with("{\"") => {
+                Problem::at(self.place(offset..offset + 2), format_args!("{RENDER_IT} ({error})"))
+            }
+            _ => Problem::at(self.place(error.offset..error.offset), error),
+        }
+    }
+
+    /// The first `{{ }}` that reads one of Helm's own objects.
+    fn helm_action(&self, part: Range<usize>) -> Option<Range<usize>> {
+        let text = &self.source.text()[part.clone()];
+        text.match_indices("{{").find_map(|(start, _)| {
+            let action = text[start + 2..].split(['}', '{', '\n']).next()?;
+            let is_helm =
+                [".Values.", ".Release.", ".Chart."].iter().any(|object| action.contains(object));
+            is_helm.then(|| part.start + start..part.start + start + 2)
+        })
+    }
+
+    /// Editors' and compilers' settings, such as `tsconfig.json`.
+    fn is_commented_json(&self) -> bool {
+        let text = self.source.text();
+        self.name.ends_with(".json")
+            && !text.contains("apiVersion")
+            && (text.contains("// ") || text.contains("/*"))
+    }
+}

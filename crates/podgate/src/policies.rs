@@ -1,0 +1,89 @@
+//! The flags that choose policies, and loading what they name.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use podgate_document::Arena;
+use podgate_engine::rules::pod_security::Standard;
+use podgate_engine::{Action, LoadOptions, PolicySet, policy};
+
+use crate::input::{self, File, Problem, Problems};
+
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Policies")]
+pub struct PolicyArgs {
+    /// Load policies, and the objects that they consult, from a file or folder [repeatable]
+    #[arg(id = "policy", short = 'p', long = "policy", value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Deny pods below a Pod Security level: baseline or restricted, optionally with :v1.NN
+    #[arg(long, value_name = "LEVEL[:VERSION]")]
+    pub level: Option<Standard>,
+    /// With warn or audit, report what would be denied, and change nothing
+    #[arg(long, default_value = "deny", value_parser = actions())]
+    pub action: Action,
+}
+
+fn actions() -> impl TypedValueParser<Value = Action> {
+    const ALL: [Action; 3] = [Action::Deny, Action::Warn, Action::Audit];
+    PossibleValuesParser::new(ALL.map(Action::as_str))
+        .map(|name| ALL.into_iter().find(|action| action.as_str() == name).unwrap_or_default())
+}
+
+impl PolicyArgs {
+    /// Loads the policies, and prints what their author should know. Given objects that name no
+    /// namespace are put in `namespace`.
+    pub fn load(&self, namespace: &str) -> Result<PolicySet, Problems> {
+        let policies = self.compile(&self.files()?, namespace)?;
+        policies.notes().iter().for_each(|note| anstream::eprintln!("note: {note}"));
+        Ok(policies)
+    }
+
+    /// The text of every policy that the flags stand for.
+    pub fn files(&self) -> Result<Vec<Arc<File>>, Problems> {
+        let read = input::find(&self.paths).into_iter().map(|input| input?.read());
+        let mut files = read.collect::<Result<Vec<_>, _>>()?;
+        files.extend(self.level.map(|standard| File::embedded("--level", level_policy(standard))));
+        if self.paths.is_empty() && files.is_empty() {
+            files.push(File::embedded("the default policy", policy::DEFAULT));
+        }
+        Ok(files)
+    }
+
+    pub fn compile(&self, files: &[Arc<File>], namespace: &str) -> Result<PolicySet, Problems> {
+        let arena = Arena::new();
+        let (mut documents, mut problems) = (Vec::new(), Vec::new());
+        for file in files {
+            for part in file.source.parts() {
+                match file.documents(&arena, part) {
+                    Ok(read) => documents.extend(read.into_iter().map(|document| (file, document))),
+                    Err(problem) => problems.push(problem),
+                }
+            }
+        }
+        // `-p` turns the default policy off, so a path that holds nothing would admit everything.
+        if let ([], [], [path, ..]) = (&*documents, &*problems, &*self.paths) {
+            problems
+                .push(Problem::of_file(path.display().to_string(), "holds no policy or object"));
+        }
+        let values: Vec<_> = documents.iter().map(|(_, document)| document.value).collect();
+        let options = LoadOptions { namespace: namespace.into(), action: self.action };
+        match PolicySet::load(&arena, &values, &options) {
+            Ok(policies) if problems.is_empty() => return Ok(policies),
+            Ok(_) => {}
+            Err(errors) => problems.extend(errors.iter().map(|error| {
+                let (file, document) = &documents[error.document];
+                Problem::invalid(file, document, &error.invalid)
+            })),
+        }
+        Err(Problems(problems))
+    }
+}
+
+fn level_policy(Standard { level, version }: Standard) -> String {
+    let (api_version, level) = (policy::API_VERSION, level.as_str());
+    format!(
+        "{{apiVersion: {api_version}, kind: PodPolicy, metadata: {{name: level-{level}}},
+          spec: {{podSecurity: {{level: {level}, version: {version}}}}}}}"
+    )
+}

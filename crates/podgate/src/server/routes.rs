@@ -1,0 +1,113 @@
+//! HTTP: which path does what, and reading a body within the limits.
+
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use http_body_util::{BodyExt, Full};
+use hyper::body::{Body, Bytes, Incoming};
+use hyper::header::{CONTENT_TYPE, HeaderValue};
+use hyper::{Method, Request, Response, StatusCode};
+use podgate_engine::Phase;
+use tokio::sync::SemaphorePermit;
+use tokio::time::timeout;
+
+use super::limits::{DEFAULT_TIMEOUT, LARGE_BODY_BYTES, MAX_BODY_BYTES, MAX_TIMEOUT};
+use super::{Webhook, decide};
+
+/// Why a request gets no AdmissionReview. The API server then applies its failure policy.
+#[derive(Debug)]
+pub struct Refusal(pub StatusCode, pub String);
+
+impl Refusal {
+    pub fn overloaded() -> Self {
+        Self(StatusCode::SERVICE_UNAVAILABLE, "podgate is at its capacity".into())
+    }
+}
+
+pub async fn respond(webhook: &Webhook, request: Request<Incoming>) -> Response<Full<Bytes>> {
+    let phase = match request.uri().path() {
+        "/mutate" => Phase::Mutate,
+        "/validate" => Phase::Validate,
+        "/readyz" if !webhook.ready.load(Ordering::Relaxed) => {
+            return text(StatusCode::SERVICE_UNAVAILABLE, "not ready");
+        }
+        "/healthz" | "/readyz" => return text(StatusCode::OK, "ok"),
+        _ => return text(StatusCode::NOT_FOUND, "not found"),
+    };
+    match admit(webhook, phase, request).await {
+        Ok(review) => reply(StatusCode::OK, "application/json", review),
+        Err(Refusal(status, cause)) => {
+            webhook.observer.refused(phase, status, &cause);
+            text(status, &cause)
+        }
+    }
+}
+
+async fn admit(
+    webhook: &Webhook,
+    phase: Phase,
+    request: Request<Incoming>,
+) -> Result<Vec<u8>, Refusal> {
+    if request.method() != Method::POST {
+        return Err(Refusal(StatusCode::METHOD_NOT_ALLOWED, "POST an AdmissionReview".into()));
+    }
+    let allowed = callers_timeout(request.uri().query());
+    let stalled =
+        |_| Refusal(StatusCode::REQUEST_TIMEOUT, "the body did not arrive in time".into());
+    let (body, _held) =
+        timeout(allowed, read_body(webhook, request.into_body())).await.map_err(stalled)??;
+    // A denial that names its cause must reach the caller before it gives up.
+    decide::decide(webhook, phase, &body, allowed * 3 / 4).await
+}
+
+/// The API server says how long it waits, as `?timeout=10s`.
+fn callers_timeout(query: Option<&str>) -> Duration {
+    let seconds = |pair: &str| pair.strip_prefix("timeout=")?.strip_suffix('s')?.parse().ok();
+    let stated = query.and_then(|query| query.split('&').find_map(seconds));
+    stated.map_or(DEFAULT_TIMEOUT, Duration::from_secs).min(MAX_TIMEOUT)
+}
+
+async fn read_body(
+    webhook: &Webhook,
+    mut body: Incoming,
+) -> Result<(Vec<u8>, Option<SemaphorePermit<'_>>), Refusal> {
+    let too_large = || {
+        Refusal(
+            StatusCode::PAYLOAD_TOO_LARGE,
+            format!("the body is larger than {} MiB", MAX_BODY_BYTES >> 20),
+        )
+    };
+    let announced =
+        usize::try_from(body.size_hint().lower()).ok().filter(|&size| size <= MAX_BODY_BYTES);
+    let mut bytes = Vec::with_capacity(announced.ok_or_else(too_large)?.min(LARGE_BODY_BYTES));
+    // Bytes count as they arrive, so that a stalled client holds only what it has sent.
+    let mut held: Option<SemaphorePermit> = None;
+    while let Some(frame) = body.frame().await {
+        let frame =
+            frame.map_err(|_| Refusal(StatusCode::BAD_REQUEST, "the body was cut off".into()))?;
+        let Some(data) = frame.data_ref() else { continue };
+        if bytes.len() + data.len() > MAX_BODY_BYTES {
+            return Err(too_large());
+        }
+        if bytes.len() + data.len() > LARGE_BODY_BYTES {
+            let more = webhook.capacity.hold(data.len()).ok_or_else(Refusal::overloaded)?;
+            match &mut held {
+                Some(held) => held.merge(more),
+                None => held = Some(more),
+            }
+        }
+        bytes.extend_from_slice(data);
+    }
+    Ok((bytes, held))
+}
+
+fn text(status: StatusCode, message: &str) -> Response<Full<Bytes>> {
+    reply(status, "text/plain; charset=utf-8", format!("{message}\n").into())
+}
+
+fn reply(status: StatusCode, content_type: &'static str, body: Vec<u8>) -> Response<Full<Bytes>> {
+    let mut response = Response::new(Full::from(body));
+    *response.status_mut() = status;
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
+    response
+}

@@ -1,0 +1,116 @@
+//! Answers the engine's questions, from the loaded objects or over the network.
+
+mod access;
+mod memo;
+mod objects;
+mod registry;
+mod scheduler;
+mod watch;
+
+use std::sync::{Mutex, OnceLock};
+use std::time::{Duration, Instant};
+
+use futures_util::future::{BoxFuture, join_all};
+use podgate_engine::facts::{Answer, Unanswered};
+use podgate_engine::{Facts, Offline, Pending, PolicySet, Timestamp};
+
+use crate::runtime::runtime;
+
+/// How long a command waits for the look-ups of one decision.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct WorldArgs {
+    #[command(flatten)]
+    registry: registry::RegistryArgs,
+}
+
+/// Every source of facts, with its caches.
+pub struct World {
+    objects: Option<objects::ClusterObjects>,
+    access: Option<access::ClusterAccess>,
+    registries: registry::Registries,
+    scheduler: Option<scheduler::SchedulerClient>,
+}
+
+/// One decision's view of the world. It remembers the look-ups that the decision waits for.
+pub struct Asking<'a> {
+    world: &'a World,
+    offline: Offline<'a>,
+    /// Set by the first look-up. An answer that was good then stays good for this decision.
+    started: OnceLock<Instant>,
+    patience: Duration,
+    waits: Mutex<Vec<BoxFuture<'static, ()>>>,
+}
+
+impl World {
+    /// For commands on files, which use the network only where a flag asks.
+    pub fn offline(args: &WorldArgs) -> anyhow::Result<Self> {
+        let registries = registry::Registries::new(&args.registry, false)?;
+        Ok(Self { objects: None, access: None, registries, scheduler: None })
+    }
+
+    /// For the webhook and audits.
+    pub fn online(args: &WorldArgs, cluster: Option<kube::Client>) -> anyhow::Result<Self> {
+        Ok(Self {
+            objects: cluster.clone().map(objects::ClusterObjects::new),
+            access: cluster.map(access::ClusterAccess::new),
+            registries: registry::Registries::new(&args.registry, true)?,
+            scheduler: Some(scheduler::SchedulerClient::new()),
+        })
+    }
+
+    pub fn asking<'a>(&'a self, policies: &'a PolicySet) -> Asking<'a> {
+        let offline = Offline { policies, now: Timestamp::now() };
+        Asking {
+            world: self,
+            offline,
+            started: OnceLock::new(),
+            patience: PATIENCE,
+            waits: Mutex::default(),
+        }
+    }
+}
+
+impl Asking<'_> {
+    /// After `patience`, look-ups that are still under way count as failed.
+    pub fn within(self, patience: Duration) -> Self {
+        Self { patience, ..self }
+    }
+
+    /// Runs `decide` until it has every answer, blocking in between.
+    pub fn settle<T>(&self, mut decide: impl FnMut() -> Result<T, Pending>) -> T {
+        loop {
+            match decide() {
+                Ok(decided) => return decided,
+                Err(Pending) => runtime().block_on(self.answered()),
+            }
+        }
+    }
+
+    /// Waits for the look-ups that made a decision [`Pending`].
+    pub async fn answered(&self) {
+        let waits = std::mem::take(&mut *memo::lock(&self.waits));
+        // Running out of time is reported by the next attempt, which knows what it was asking for.
+        let _ =
+            tokio::time::timeout_at((self.started() + self.patience).into(), join_all(waits)).await;
+    }
+
+    fn started(&self) -> Instant {
+        *self.started.get_or_init(Instant::now)
+    }
+
+    fn wait_for<T>(&self, what: &str, done: BoxFuture<'static, ()>) -> Answer<T> {
+        if self.started().elapsed() >= self.patience {
+            return Err(Unanswered::Failed(format!("timed out waiting for {what}")));
+        }
+        memo::lock(&self.waits).push(done);
+        Err(Unanswered::Pending)
+    }
+}
+
+impl Facts for Asking<'_> {
+    fn now(&self) -> Timestamp {
+        self.offline.now
+    }
+}

@@ -1,0 +1,137 @@
+//! The cluster's objects: from a watch where there is one, else asked for directly.
+
+use std::sync::Mutex;
+use std::time::Duration;
+
+use kube::Client;
+use kube::api::ListParams;
+use podgate_document::Stored;
+use podgate_engine::Kind;
+use podgate_engine::facts::{Answer, ObjectStore, Unanswered};
+
+use super::Asking;
+use super::memo::{Memo, lock};
+use super::watch::{Collection, Objects, Watch};
+
+/// Collections past this many, such as parameters in each namespace, are asked for directly.
+const MAX_WATCHES: usize = 64;
+const SOURCE: &str = "the API server";
+const NAMESPACE: Kind<'_> = Kind::core("Namespace");
+
+pub struct ClusterObjects {
+    client: Client,
+    /// Each starts when a policy first asks for its collection.
+    watches: Mutex<Vec<Watch>>,
+    gets: Memo<(Collection, String), Option<Stored>>,
+    lists: Memo<Collection, Vec<Stored>>,
+}
+
+impl ClusterObjects {
+    pub fn new(client: Client) -> Self {
+        let (gets, lists) = (
+            Memo::new(SOURCE, 1024, Duration::ZERO),
+            Memo::new(SOURCE, 1024, Duration::from_secs(1)),
+        );
+        let namespaces = Watch::start(client.clone(), Collection::new(NAMESPACE, ""));
+        Self { client, watches: Mutex::new(vec![namespaces]), gets, lists }
+    }
+
+    fn watched<T>(
+        &self,
+        kind: Kind<'_>,
+        namespace: &str,
+        read: impl FnOnce(&Objects) -> T,
+    ) -> Option<T> {
+        let mut watches = lock(&self.watches);
+        if let Some(watch) = watches.iter().find(|watch| watch.collection.is(kind, namespace)) {
+            return watch.read(read);
+        }
+        if watches.len() < MAX_WATCHES {
+            watches.push(Watch::start(self.client.clone(), Collection::new(kind, namespace)));
+        }
+        None
+    }
+
+    fn get(
+        &self,
+        asking: &Asking<'_>,
+        kind: Kind<'_>,
+        namespace: &str,
+        name: &str,
+    ) -> Answer<Option<Stored>> {
+        // A name can come from a pod's author, and becomes part of a URL.
+        let is_plain =
+            |text: &str| text.bytes().all(|b| b.is_ascii_alphanumeric() || b"-._:@".contains(&b));
+        if !is_plain(name) || !is_plain(namespace) || name.trim_matches('.').is_empty() {
+            return Ok(None);
+        }
+        let key = (Collection::new(kind, namespace), name.to_owned());
+        self.gets.get(asking, &key, || {
+            let (client, (collection, name)) = (self.client.clone(), key.clone());
+            async move {
+                let found = async { collection.api(client).await?.get_opt(&name).await }.await;
+                let found = found
+                    .map_err(|error| format!("cannot get {collection} \"{name}\": {error}"))?;
+                Ok(found.and_then(|object| collection.store(object)))
+            }
+        })
+    }
+
+    fn list(&self, asking: &Asking<'_>, collection: &Collection) -> Answer<Vec<Stored>> {
+        self.lists.get(asking, collection, || {
+            let (client, collection) = (self.client.clone(), collection.clone());
+            async move {
+                let found =
+                    async { collection.api(client).await?.list(&ListParams::default()).await }
+                        .await;
+                let found = found.map_err(|error| format!("cannot list {collection}: {error}"))?;
+                Ok(found.into_iter().filter_map(|object| collection.store(object)).collect())
+            }
+        })
+    }
+}
+
+/// Objects given with the policies come before the cluster's, except for Namespaces.
+impl ObjectStore for Asking<'_> {
+    fn namespace(&self, name: &str) -> Answer<Stored> {
+        let Some(cluster) = &self.world.objects else { return self.offline.namespace(name) };
+        // A pod can arrive before the watch has seen its namespace.
+        match cluster.watched(NAMESPACE, "", |namespaces| namespaces.get(name).cloned()).flatten() {
+            Some(namespace) => Ok(namespace),
+            None => cluster
+                .get(self, NAMESPACE, "", name)?
+                .ok_or_else(|| Unanswered::Failed(format!("namespace \"{name}\" not found"))),
+        }
+    }
+
+    fn object(&self, kind: Kind<'_>, namespace: &str, name: &str) -> Answer<Option<Stored>> {
+        match (self.offline.object(kind, namespace, name)?, &self.world.objects) {
+            (None, Some(cluster)) => {
+                match cluster.watched(kind, namespace, |all| all.get(name).cloned()) {
+                    Some(found) => Ok(found),
+                    None => cluster.get(self, kind, namespace, name),
+                }
+            }
+            (given, _) => Ok(given),
+        }
+    }
+
+    fn objects(&self, kind: Kind<'_>, namespace: &str) -> Answer<Vec<Stored>> {
+        match (self.offline.objects(kind, namespace)?, &self.world.objects) {
+            (given, Some(cluster)) if given.is_empty() => {
+                match cluster.watched(kind, namespace, |all| all.values().cloned().collect()) {
+                    Some(all) => Ok(all),
+                    None => cluster.list(self, &Collection::new(kind, namespace)),
+                }
+            }
+            (given, _) => Ok(given),
+        }
+    }
+
+    fn fetch(&self, kind: Kind<'_>, namespace: &str, name: &str) -> Answer<Option<Stored>> {
+        match (self.offline.fetch(kind, namespace, name)?, &self.world.objects) {
+            (None, Some(cluster)) => cluster.get(self, kind, namespace, name),
+            (given, _) => Ok(given),
+        }
+    }
+}
