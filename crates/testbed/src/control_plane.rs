@@ -147,6 +147,11 @@ impl ControlPlane {
         self.api_server.as_ref().expect("a running API server")
     }
 
+    /// etcd's address, for storing what the API server runs but will not yet accept.
+    pub fn etcd_url(&self) -> &str {
+        &self.etcd_url
+    }
+
     /// Kills the API server. etcd keeps the data.
     pub fn stop_api_server(&mut self) {
         self.api_server = None;

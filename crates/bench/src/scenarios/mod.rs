@@ -1,5 +1,6 @@
 //! One module for each group of rows.
 
+mod audit;
 mod cel;
 mod check;
 mod commands;
@@ -21,6 +22,7 @@ pub fn rows() -> Vec<Row> {
         metadata::rows,
         cel::rows,
         operations::rows,
+        audit::rows,
         check::rows,
         commands::rows,
         scaling::rows,

@@ -1,4 +1,4 @@
-//! Auditing and watching a large cluster.
+//! Watching a large cluster.
 
 use crate::Row;
 

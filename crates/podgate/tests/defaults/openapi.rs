@@ -12,7 +12,7 @@ pub const KINDS: [(&str, &str); 10] = [
     ),
     ("apps/v1", "Deployment ReplicaSet DaemonSet StatefulSet"),
     ("batch/v1", "Job CronJob"),
-    ("networking.k8s.io/v1", "Ingress NetworkPolicy"),
+    ("networking.k8s.io/v1", "Ingress IngressClass NetworkPolicy"),
     ("rbac.authorization.k8s.io/v1", "Role ClusterRole RoleBinding ClusterRoleBinding"),
     ("storage.k8s.io/v1", "StorageClass"),
     ("policy/v1", "PodDisruptionBudget"),

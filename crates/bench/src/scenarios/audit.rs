@@ -1,0 +1,7 @@
+//! Auditing a large cluster.
+
+use crate::Row;
+
+pub fn rows() -> Vec<Row> {
+    Vec::new()
+}
