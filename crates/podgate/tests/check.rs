@@ -23,13 +23,21 @@ const FIXING: &str = "{apiVersion: podgate.dev/v1, kind: PodPolicy, metadata: {n
 /// The names of the objects that a check of `path` judges.
 fn judged(podgate: &Program, path: &str) -> Vec<String> {
     let report = podgate.run(&["check", "-o", "json", path]).json();
-    report["results"].as_array().unwrap().iter().map(|result| result["name"].as_str().unwrap().into()).collect()
+    report["results"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|result| result["name"].as_str().unwrap().into())
+        .collect()
 }
 
 #[test]
 fn a_finding_has_its_rule_path_line_and_column() {
     let podgate = podgate!().file("web.yaml", PRIVILEGED);
-    let report = podgate.run(&["check", "web.yaml", "--level", "baseline", "-n", "shop", "-o", "json"]).exits(1).json();
+    let report = podgate
+        .run(&["check", "web.yaml", "--level", "baseline", "-n", "shop", "-o", "json"])
+        .exits(1)
+        .json();
     let expected = json!({"results": [{
         "file": "web.yaml", "apiVersion": "apps/v1", "kind": "Deployment", "namespace": "shop", "name": "web",
         "allowed": false,
@@ -48,15 +56,23 @@ fn a_finding_has_its_rule_path_line_and_column() {
 
 #[test]
 fn the_default_policy_applies_only_when_no_other_is_given() {
-    let podgate = podgate!().stdin(BARE).file("empty.yaml", FIXING.replace("restricted", "privileged"));
-    assert!(podgate.run(&["check", "-"]).ok().stdout.contains("warning[pod-security/run-as-non-root]"));
-    assert!(!podgate.run(&["check", "-", "--level", "baseline:v1.24"]).ok().stdout.contains("warning["));
+    let podgate =
+        podgate!().stdin(BARE).file("empty.yaml", FIXING.replace("restricted", "privileged"));
+    assert!(
+        podgate.run(&["check", "-"]).ok().stdout.contains("warning[pod-security/run-as-non-root]")
+    );
+    assert!(
+        !podgate.run(&["check", "-", "--level", "baseline:v1.24"]).ok().stdout.contains("warning[")
+    );
     podgate.stdin(PRIVILEGED).run(&["check", "-", "-p", "empty.yaml"]).ok();
 }
 
 #[test]
 fn a_policy_path_that_holds_nothing_is_an_error() {
-    let output = podgate!().file("policies/notes.txt", "").stdin(PRIVILEGED).run(&["check", "-", "-p", "policies"]);
+    let output = podgate!()
+        .file("policies/notes.txt", "")
+        .stdin(PRIVILEGED)
+        .run(&["check", "-", "-p", "policies"]);
     assert!(output.exits(2).stderr.contains("policies: holds no policy or object"));
 }
 
@@ -72,15 +88,22 @@ fn a_folder_is_searched_for_kubernetes_objects_that_git_does_not_ignore() {
         .file("app/service.yaml", "{apiVersion: v1, kind: Service, metadata: {name: s}}");
     podgate.run(&["check", "app"]).ok();
     assert_eq!(judged(&podgate, "app"), ["bare"]);
-    assert!(podgate.run(&["check", "app/Chart.yaml"]).exits(2).stderr.contains("`kind` is not set"));
+    assert!(
+        podgate.run(&["check", "app/Chart.yaml"]).exits(2).stderr.contains("`kind` is not set")
+    );
     assert!(podgate.run(&["check", "app/service.yaml"]).ok().stderr.contains("no workloads found"));
 }
 
 #[test]
 fn one_unreadable_document_hides_no_other() {
-    let podgate = podgate!().file("app/a.yaml", format!("kind: [\n---\n{BARE}")).file("app/b.yaml", PRIVILEGED);
+    let podgate = podgate!()
+        .file("app/a.yaml", format!("kind: [\n---\n{BARE}"))
+        .file("app/b.yaml", PRIVILEGED);
     let output = podgate.run(&["check", "app", "missing.yaml"]).exits(2);
-    assert!(output.stderr.contains("invalid YAML") && output.stderr.contains("app/a.yaml:"), "{output}");
+    assert!(
+        output.stderr.contains("invalid YAML") && output.stderr.contains("app/a.yaml:"),
+        "{output}"
+    );
     assert!(output.stderr.contains("missing.yaml: No such file"), "{output}");
     assert_eq!(judged(&podgate, "app"), ["bare", "web"]);
 }
@@ -88,9 +111,13 @@ fn one_unreadable_document_hides_no_other() {
 #[test]
 fn an_unrendered_helm_template_is_an_error_that_says_to_render_it() {
     for action in ["{{ .Values.image }}", "\"{{ .Values.image }}\"", "{{ include \"image\" . }}"] {
-        let podgate = podgate!().file("chart/templates/web.yaml", PRIVILEGED.replace("nginx", action));
+        let podgate =
+            podgate!().file("chart/templates/web.yaml", PRIVILEGED.replace("nginx", action));
         let output = podgate.run(&["check", "chart"]).exits(2);
-        assert!(output.stderr.contains("helm template") && output.stderr.contains("web.yaml:9:"), "{output}");
+        assert!(
+            output.stderr.contains("helm template") && output.stderr.contains("web.yaml:9:"),
+            "{output}"
+        );
     }
 }
 
@@ -113,13 +140,23 @@ fn mutate_prints_every_object_and_settles() {
 fn mutate_keeps_a_template_whole_with_its_placeholders() {
     let template = "{apiVersion: template.openshift.io/v1, kind: Template, parameters: [{name: IMAGE, value: a}],
         objects: [{apiVersion: v1, kind: Pod, spec: {containers: [{name: a, image: '${IMAGE}'}]}}]}";
-    let output = podgate!().file("fix.yaml", FIXING).stdin(template).run(&["mutate", "-p", "fix.yaml", "-o", "json"]);
+    let output = podgate!()
+        .file("fix.yaml", FIXING)
+        .stdin(template)
+        .run(&["mutate", "-p", "fix.yaml", "-o", "json"]);
     let container = &output.ok().json()["objects"][0]["spec"]["containers"][0];
-    assert_eq!((&container["image"], &container["securityContext"]["runAsNonRoot"]), (&json!("${IMAGE}"), &json!(true)));
+    assert_eq!(
+        (&container["image"], &container["securityContext"]["runAsNonRoot"]),
+        (&json!("${IMAGE}"), &json!(true))
+    );
 }
 
 #[test]
 fn mutate_tells_of_a_denial_on_standard_error() {
     let output = podgate!().stdin(PRIVILEGED).run(&["mutate", "-"]).exits(1);
-    assert!(output.stdout.contains("privileged: true") && output.stderr.contains("pod-security/privileged"), "{output}");
+    assert!(
+        output.stdout.contains("privileged: true")
+            && output.stderr.contains("pod-security/privileged"),
+        "{output}"
+    );
 }

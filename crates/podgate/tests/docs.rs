@@ -19,8 +19,11 @@ fn pages() -> Vec<(PathBuf, String)> {
 /// Each fence of a language, after the text before it.
 fn fences<'a>(page: &'a str, language: &str) -> impl Iterator<Item = (&'a str, &'a str)> {
     let opening = format!("\n```{language}\n");
-    let starts: Vec<_> = page.match_indices(&opening).map(|(start, found)| (start, start + found.len())).collect();
-    starts.into_iter().map(|(start, inside)| (&page[..start], page[inside..].split("\n```").next().unwrap()))
+    let starts: Vec<_> =
+        page.match_indices(&opening).map(|(start, found)| (start, start + found.len())).collect();
+    starts
+        .into_iter()
+        .map(|(start, inside)| (&page[..start], page[inside..].split("\n```").next().unwrap()))
 }
 
 fn shows(expected: &[&str], actual: &[&str]) -> bool {
@@ -41,7 +44,8 @@ fn each_command_prints_what_its_page_shows() {
     let path = format!("{}:{}", programs.display(), std::env::var("PATH").unwrap());
     let mut wrong = Vec::new();
     for (name, page) in pages() {
-        let shell = Program::new("sh").env("PATH", &path).env("EXAMPLES", workspace().join("examples"));
+        let shell =
+            Program::new("sh").env("PATH", &path).env("EXAMPLES", workspace().join("examples"));
         shell.run(&["-c", r#"cp -R "$EXAMPLES" ."#]).ok();
         for (_, fence) in fences(&page, "console") {
             for example in format!("\n{fence}").replace("\\\n", "").split("\n$ ").skip(1) {
@@ -65,8 +69,13 @@ fn each_other_command_names_what_runs_it() {
     for (name, page) in pages() {
         for (before, fence) in fences(&page, "sh") {
             let comment = before.trim_end().lines().last().unwrap_or_default();
-            let runner = comment.strip_prefix("<!-- tested by ").and_then(|rest| rest.strip_suffix(" -->"));
-            assert!(runner.is_some_and(|runner| workspace().join(runner).exists()), "{}: {fence}", name.display());
+            let runner =
+                comment.strip_prefix("<!-- tested by ").and_then(|rest| rest.strip_suffix(" -->"));
+            assert!(
+                runner.is_some_and(|runner| workspace().join(runner).exists()),
+                "{}: {fence}",
+                name.display()
+            );
         }
     }
 }

@@ -25,11 +25,17 @@ fn post_part(server: &Server, query: &str, length: usize, body: &[u8]) -> impl R
     let mut roots = RootCertStore::empty();
     roots.add(CertificateDer::from_pem_slice(server.https.ca.as_bytes()).unwrap()).unwrap();
     let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
-    let config = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions().unwrap();
+    let config = ClientConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()
+        .unwrap();
     let config = Arc::new(config.with_root_certificates(roots).with_no_client_auth());
     let session = ClientConnection::new(config, "localhost".try_into().unwrap()).unwrap();
     let mut stream = StreamOwned::new(session, connect(server));
-    write!(stream, "POST /validate{query} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n").unwrap();
+    write!(
+        stream,
+        "POST /validate{query} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n"
+    )
+    .unwrap();
     // The server may refuse, and close, before all of it is sent.
     let _ = stream.write_all(body);
     stream
@@ -52,10 +58,13 @@ fn a_body_that_is_no_review_is_refused_with_its_cause_and_not_logged() {
         (String::new(), "invalid JSON"),
         ("{}".into(), "not a valid AdmissionReview"),
         (whole.replace("\"CREATE\"", "\"s3cret\""), "at `request.operation`"),
-        (json!({"request": {"operation": "CREATE", "object": "s3cret"}}).to_string(), "at `request.object`"),
+        (
+            json!({"request": {"operation": "CREATE", "object": "s3cret"}}).to_string(),
+            "at `request.object`",
+        ),
     ] {
         let reply = server.https.post_json("/validate", body.as_bytes());
-        assert!(reply.status == 400 && reply.text.contains(cause), "{cause}: {reply:?}");
+        assert!(reply.code == 400 && reply.text.contains(cause), "{cause}: {reply:?}");
     }
     assert!(!server.process.log().contains("s3cret"));
     assert!(server.validate(&privileged()).denial().contains("privileged"));
@@ -64,9 +73,14 @@ fn a_body_that_is_no_review_is_refused_with_its_cause_and_not_logged() {
 #[test]
 fn a_repeated_key_is_read_as_the_api_server_reads_it() {
     let server = podgate!().serve(&[]);
-    let body = privileged().to_string().replace(r#""privileged":true"#, r#""privileged":false,"privileged":true"#);
+    let body = privileged()
+        .to_string()
+        .replace(r#""privileged":true"#, r#""privileged":false,"privileged":true"#);
     let reply = server.https.post_json("/validate", body.as_bytes()).ok();
-    assert!(reply["response"]["status"]["message"].as_str().unwrap().contains("privileged (container"), "{reply}");
+    assert!(
+        reply["response"]["status"]["message"].as_str().unwrap().contains("privileged (container"),
+        "{reply}"
+    );
 }
 
 #[test]
@@ -85,8 +99,11 @@ fn a_stalled_body_is_refused_at_the_callers_timeout() {
 fn large_bodies_past_the_budget_are_shed_while_small_ones_are_answered() {
     let server = podgate!().serve(&[]);
     let most = vec![b' '; 15 << 20];
-    let stalled: Vec<_> = (0..5).map(|_| post_part(&server, "?timeout=30s", 16 << 20, &most)).collect();
-    podgate_testbed::eventually("a shed request", || server.process.log().contains("at its capacity"));
+    let stalled: Vec<_> =
+        (0..5).map(|_| post_part(&server, "?timeout=30s", 16 << 20, &most)).collect();
+    podgate_testbed::eventually("a shed request", || {
+        server.process.log().contains("at its capacity")
+    });
     assert!(server.validate(&privileged()).denial().contains("privileged"));
     drop(stalled);
 }

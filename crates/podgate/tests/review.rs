@@ -15,17 +15,25 @@ fn review(uid: &str, host_pid: bool) -> Value {
 }
 
 fn verdicts(responses: &[Value]) -> Vec<(&str, bool)> {
-    responses.iter().map(|r| (r["response"]["uid"].as_str().unwrap(), r["response"]["allowed"] == true)).collect()
+    responses
+        .iter()
+        .map(|r| (r["response"]["uid"].as_str().unwrap(), r["response"]["allowed"] == true))
+        .collect()
 }
 
 #[test]
 fn reviews_are_answered_in_order_however_they_are_laid_out() {
-    let [a, b, c, d] = [review("a", false), review("b", true), review("c", false), review("d", true)];
-    let responses = podgate!().stdin(format!("{a:#}\n{b}\n\n{c}{d}")).run(&["review"]).ok().json_lines();
+    let [a, b, c, d] =
+        [review("a", false), review("b", true), review("c", false), review("d", true)];
+    let responses =
+        podgate!().stdin(format!("{a:#}\n{b}\n\n{c}{d}")).run(&["review"]).ok().json_lines();
     assert_eq!(verdicts(&responses), [("a", true), ("b", false), ("c", true), ("d", false)]);
     let status = &responses[1]["response"]["status"];
     assert_eq!(status["code"], 403);
-    assert_eq!(status["message"], r#"violates PodSecurity "baseline:latest": host namespaces (hostPID=true)"#);
+    assert_eq!(
+        status["message"],
+        r#"violates PodSecurity "baseline:latest": host namespaces (hostPID=true)"#
+    );
 }
 
 #[test]
@@ -33,13 +41,17 @@ fn a_broken_review_is_named_by_its_line_and_the_rest_are_answered() {
     let input = format!("{}\n{{\"request\": \n{}\n", review("a", false), review("b", false));
     let output = podgate!().stdin(input).run(&["review", "-"]).exits(2);
     assert_eq!(verdicts(&output.json_lines()), [("a", true), ("b", true)]);
-    assert!(output.stderr.contains("invalid JSON") && output.stderr.contains("<stdin>:"), "{output}");
+    assert!(
+        output.stderr.contains("invalid JSON") && output.stderr.contains("<stdin>:"),
+        "{output}"
+    );
 }
 
 #[test]
 fn each_line_is_answered_before_the_next_is_sent() {
     let podgate = podgate!();
-    let mut child = podgate.command(&["review"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut child =
+        podgate.command(&["review"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
     for uid in ["a", "b"] {
         writeln!(child.stdin.as_mut().unwrap(), "{}", review(uid, false)).unwrap();
