@@ -69,6 +69,14 @@ impl<'a> Draft<'a> {
         &mut items[index]
     }
 
+    pub fn is_list(&self) -> bool {
+        matches!(self.0, State::List(_) | State::Shared(Value::List(_)))
+    }
+
+    pub fn is_map(&self) -> bool {
+        matches!(self.0, State::Map(_) | State::Shared(Value::Map(_)))
+    }
+
     pub fn items(&mut self) -> &mut Vec<Self> {
         if !matches!(self.0, State::List(_)) {
             self.0 = State::List(self.shared().items().iter().copied().map(Self::new).collect());

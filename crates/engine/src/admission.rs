@@ -1,5 +1,6 @@
 //! The pipeline: mutate, then validate, and for a workload the same on the pod that it would make.
 
+use foldhash::HashSet;
 use podgate_document::{Arena, Path, Value};
 
 use crate::context::{ALWAYS_ON, Context};
@@ -97,6 +98,10 @@ impl<'a> Context<'a> {
             return Ok(None);
         }
         let template = self.template();
+        // The API server decodes a changed object again before validation sees it.
+        if !self.request.object.is_shared_with(submitted) {
+            self.replace(api::with_defaults(self.arena, self.request.object));
+        }
         if self.origin == Origin::Manifest || self.owner.is_some() {
             self.replace(api::prepared_for_create(self.arena, self.request.object));
         }
@@ -201,11 +206,17 @@ impl<'a> Context<'a> {
         pod.decide(Phase::Both)?;
 
         let in_template = |path| template.concat(arena, path);
-        self.decision.findings.extend(pod.decision.findings.iter().map(|finding| Finding {
+        let findings = pod.decision.findings.iter().map(|finding| Finding {
             path: in_template(finding.path),
             fix: finding.fix.map(|fix| Fix { path: in_template(fix.path), ..fix }),
             ..*finding
-        }));
+        });
+        // A policy about both workloads and pods says the same of each.
+        let identity = |f: &Finding<'a>| (f.rule, f.policy, f.path, f.message);
+        let said: HashSet<_> = self.decision.findings.iter().map(identity).collect();
+        self.decision
+            .findings
+            .extend(findings.filter(|finding| !said.contains(&identity(finding))));
         Ok(Some(FuturePod { template, before: request.object, after: pod.decision.object }))
     }
 }

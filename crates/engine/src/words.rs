@@ -9,13 +9,23 @@ pub fn quoted(text: &str) -> impl Display {
         for c in text.chars() {
             match c {
                 '"' | '\\' | '\n' | '\r' | '\t' => c.escape_default().fmt(f)?,
+                '\x07' => f.write_str("\\a")?,
+                '\x08' => f.write_str("\\b")?,
+                '\x0b' => f.write_str("\\v")?,
+                '\x0c' => f.write_str("\\f")?,
                 _ if c.is_ascii_control() => write!(f, "\\x{:02x}", u32::from(c))?,
-                _ if c.is_control() => write!(f, "\\u{:04x}", u32::from(c))?,
-                _ => f.write_char(c)?,
+                _ if c.is_ascii() || is_printable(c) => f.write_char(c)?,
+                ..='\u{ffff}' => write!(f, "\\u{:04x}", u32::from(c))?,
+                _ => write!(f, "\\U{:08x}", u32::from(c))?,
             }
         }
         f.write_char('"')
     })
+}
+
+/// Rust and Go escape the same characters, except that Rust escapes an accent that starts a string.
+fn is_printable(c: char) -> bool {
+    String::from_iter(['a', c]).escape_debug().count() == 2
 }
 
 /// The items with `, ` between them. Past any real pod's count, the rest are only counted, so

@@ -9,6 +9,8 @@ mod objects;
 mod registry;
 mod scheduler;
 
+use std::sync::atomic::AtomicU64;
+
 pub use access::*;
 pub use objects::{Given, ObjectStore};
 pub use registry::*;
@@ -19,6 +21,13 @@ use crate::{PolicySet, Timestamp};
 pub trait Facts: ObjectStore + Authorizer + Registry + Scheduler {
     /// The moment of the decision.
     fn now(&self) -> Timestamp;
+
+    /// The steps of CEL that the decision may still take on this thread, if that is limited. When
+    /// they run out the count is 0 and the decision is [`Pending`]: the caller runs it again where
+    /// it holds up nobody.
+    fn time_slice(&self) -> Option<&AtomicU64> {
+        None
+    }
 }
 
 pub type Answer<T> = Result<T, Unanswered>;

@@ -84,11 +84,6 @@ impl PolicySet {
         self.action
     }
 
-    /// Whether a decision can take long enough to hold up others on its thread.
-    pub fn can_be_slow(&self) -> bool {
-        self.entries.iter().any(|entry| entry.rule.can_be_slow())
-    }
-
     pub(crate) fn entries(&self) -> &[Entry] {
         &self.entries
     }

@@ -55,11 +55,6 @@ pub(crate) trait Rule: Any + Send + Sync {
     fn validate<'a>(&'a self, _: &mut Context<'a>) -> Answer<()> {
         Ok(())
     }
-
-    /// Whether a call can take long enough to hold up other requests on its thread.
-    fn can_be_slow(&self) -> bool {
-        false
-    }
 }
 
 /// The order in which rules run. Each stage sees the changes of those before it.

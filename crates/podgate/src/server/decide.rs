@@ -9,7 +9,7 @@ use podgate_document::{Arena, Node, read_json};
 use podgate_engine::{Origin, Pending, Phase, PolicySet, Reason, Request, Response};
 
 use super::Webhook;
-use super::limits::LARGE_BODY_BYTES;
+use super::limits::{LARGE_BODY_BYTES, QUICK_CEL_STEPS};
 use super::routes::Refusal;
 use crate::world::Asking;
 
@@ -40,13 +40,16 @@ pub async fn decide(
     let call =
         Call { webhook, policies: &policies, facts: &facts, phase, body, started: Instant::now() };
     loop {
-        let attempt = if body.len() > LARGE_BODY_BYTES || policies.can_be_slow() {
-            let turn =
-                tokio::time::timeout(patience / 2, webhook.capacity.slow_decisions.acquire());
-            let _turn = turn.await.map_err(|_| Refusal::overloaded())?;
-            tokio::task::block_in_place(|| call.attempt(&Arena::new()))
-        } else {
-            with_reused_arena(|arena| call.attempt(arena))
+        let quick =
+            || facts.briefly(QUICK_CEL_STEPS, || with_reused_arena(|arena| call.attempt(arena)));
+        let attempt = match (body.len() <= LARGE_BODY_BYTES).then(quick).flatten() {
+            Some(attempt) => attempt,
+            None => {
+                let turn =
+                    tokio::time::timeout(patience / 2, webhook.capacity.slow_decisions.acquire());
+                let _turn = turn.await.map_err(|_| Refusal::overloaded())?;
+                tokio::task::block_in_place(|| call.attempt(&Arena::new()))
+            }
         };
         match attempt {
             Ok(answer) => return answer,

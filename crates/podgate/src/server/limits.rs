@@ -11,6 +11,9 @@ pub const MAX_BODY_BYTES: usize = 16 << 20;
 pub const LARGE_BODY_BYTES: usize = 256 << 10;
 const LARGE_BODIES_BUDGET_BYTES: usize = 64 << 20;
 
+/// About two milliseconds. A decision that needs more is moved off those threads too.
+pub const QUICK_CEL_STEPS: u64 = 200_000;
+
 pub const MAX_CONNECTIONS: usize = 4096;
 const MAX_SLOW_DECISIONS: usize = 16;
 

@@ -7,6 +7,7 @@ mod registry;
 mod scheduler;
 mod watch;
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -41,6 +42,8 @@ pub struct Asking<'a> {
     started: OnceLock<Instant>,
     patience: Duration,
     waits: Mutex<Vec<BoxFuture<'static, ()>>>,
+    /// The steps of CEL left on this thread; 0 for no limit.
+    time_slice: AtomicU64,
 }
 
 impl World {
@@ -68,6 +71,7 @@ impl World {
             started: OnceLock::new(),
             patience: PATIENCE,
             waits: Mutex::default(),
+            time_slice: AtomicU64::new(0),
         }
     }
 }
@@ -76,6 +80,18 @@ impl Asking<'_> {
     /// After `patience`, look-ups that are still under way count as failed.
     pub fn within(self, patience: Duration) -> Self {
         Self { patience, ..self }
+    }
+
+    /// Runs `decide` for at most so many steps of CEL. Gives nothing if it needed more.
+    pub fn briefly<T>(
+        &self,
+        steps: u64,
+        decide: impl FnOnce() -> Result<T, Pending>,
+    ) -> Option<Result<T, Pending>> {
+        self.time_slice.store(steps, Ordering::Relaxed);
+        let attempt = decide();
+        let ran_out = self.time_slice.swap(0, Ordering::Relaxed) == 0;
+        (attempt.is_ok() || !ran_out).then_some(attempt)
     }
 
     /// Runs `decide` until it has every answer, blocking in between.
@@ -112,5 +128,9 @@ impl Asking<'_> {
 impl Facts for Asking<'_> {
     fn now(&self) -> Timestamp {
         self.offline.now
+    }
+
+    fn time_slice(&self) -> Option<&AtomicU64> {
+        (self.time_slice.load(Ordering::Relaxed) > 0).then_some(&self.time_slice)
     }
 }
