@@ -6,7 +6,7 @@ mod limits;
 pub mod observe;
 mod routes;
 
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicU8, Ordering};
 
 use arc_swap::ArcSwap;
 pub use connections::serve;
@@ -20,16 +20,33 @@ use crate::world::World;
 pub struct Webhook {
     /// Swapped whole. A request keeps the set that it started with.
     pub policies: ArcSwap<PolicySet>,
-    /// What `/readyz` says.
-    pub ready: AtomicBool,
     pub observer: Observer,
-    world: World,
+    pub world: World,
+    stage: AtomicU8,
     capacity: Capacity,
+}
+
+/// Where the server is in its life. `/readyz` says whether it is `Ready`.
+#[derive(Clone, Copy, Debug)]
+pub enum Stage {
+    /// Its policies may be incomplete, so it decides nothing.
+    Starting,
+    Ready,
+    /// It still decides, and sends callers away as it answers them.
+    Draining,
 }
 
 impl Webhook {
     pub fn new(policies: PolicySet, world: World, observer: Observer) -> Self {
-        let (policies, ready) = (ArcSwap::from_pointee(policies), AtomicBool::new(true));
-        Self { policies, ready, observer, world, capacity: Capacity::default() }
+        let (policies, stage) = (ArcSwap::from_pointee(policies), (Stage::Starting as u8).into());
+        Self { policies, observer, world, stage, capacity: Capacity::default() }
+    }
+
+    pub fn enter(&self, stage: Stage) {
+        self.stage.store(stage as u8, Ordering::Release);
+    }
+
+    pub fn is(&self, stage: Stage) -> bool {
+        self.stage.load(Ordering::Acquire) == stage as u8
     }
 }

@@ -1,18 +1,17 @@
 //! HTTP: which path does what, and reading a body within the limits.
 
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use http_body_util::{BodyExt, Full};
 use hyper::body::{Body, Bytes, Incoming};
-use hyper::header::{CONTENT_TYPE, HeaderValue};
-use hyper::{Method, Request, Response, StatusCode};
+use hyper::header::{CONNECTION, CONTENT_TYPE, HeaderValue};
+use hyper::{Method, Request, Response, StatusCode, Version};
 use podgate_engine::Phase;
 use tokio::sync::SemaphorePermit;
 use tokio::time::timeout;
 
 use super::limits::{DEFAULT_TIMEOUT, LARGE_BODY_BYTES, MAX_BODY_BYTES, MAX_TIMEOUT};
-use super::{Webhook, decide};
+use super::{Stage, Webhook, decide};
 
 /// Why a request gets no AdmissionReview. The API server then applies its failure policy.
 #[derive(Debug)]
@@ -28,18 +27,30 @@ pub async fn respond(webhook: &Webhook, request: Request<Incoming>) -> Response<
     let phase = match request.uri().path() {
         "/mutate" => Phase::Mutate,
         "/validate" => Phase::Validate,
-        "/readyz" if !webhook.ready.load(Ordering::Relaxed) => {
-            return text(StatusCode::SERVICE_UNAVAILABLE, "not ready");
-        }
-        "/healthz" | "/readyz" => return text(StatusCode::OK, "ok"),
-        _ => return text(StatusCode::NOT_FOUND, "not found"),
+        path => return probe(webhook, path),
     };
-    match admit(webhook, phase, request).await {
+    let is_http1 = request.version() < Version::HTTP_2;
+    let mut response = match admit(webhook, phase, request).await {
         Ok(review) => reply(StatusCode::OK, "application/json", review),
         Err(Refusal(status, cause)) => {
             webhook.observer.refused(phase, status, &cause);
             text(status, &cause)
         }
+    };
+    // The API server does not retry a request that it sent into a connection as that closed.
+    if is_http1 && webhook.is(Stage::Draining) {
+        response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+    }
+    response
+}
+
+pub fn probe(webhook: &Webhook, path: &str) -> Response<Full<Bytes>> {
+    match path {
+        "/readyz" if !webhook.is(Stage::Ready) => {
+            text(StatusCode::SERVICE_UNAVAILABLE, "not ready")
+        }
+        "/healthz" | "/readyz" => text(StatusCode::OK, "ok"),
+        _ => text(StatusCode::NOT_FOUND, "not found"),
     }
 }
 
@@ -50,6 +61,9 @@ async fn admit(
 ) -> Result<Vec<u8>, Refusal> {
     if request.method() != Method::POST {
         return Err(Refusal(StatusCode::METHOD_NOT_ALLOWED, "POST an AdmissionReview".into()));
+    }
+    if webhook.is(Stage::Starting) {
+        return Err(Refusal(StatusCode::SERVICE_UNAVAILABLE, "podgate is starting".into()));
     }
     let allowed = callers_timeout(request.uri().query());
     let stalled =
@@ -105,7 +119,11 @@ fn text(status: StatusCode, message: &str) -> Response<Full<Bytes>> {
     reply(status, "text/plain; charset=utf-8", format!("{message}\n").into())
 }
 
-fn reply(status: StatusCode, content_type: &'static str, body: Vec<u8>) -> Response<Full<Bytes>> {
+pub fn reply(
+    status: StatusCode,
+    content_type: &'static str,
+    body: Vec<u8>,
+) -> Response<Full<Bytes>> {
     let mut response = Response::new(Full::from(body));
     *response.status_mut() = status;
     response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(content_type));

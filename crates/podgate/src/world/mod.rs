@@ -5,7 +5,7 @@ mod memo;
 mod objects;
 mod registry;
 mod scheduler;
-mod watch;
+pub mod watch;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, OnceLock};

@@ -68,6 +68,7 @@ impl Args {
             .await
             .with_context(|| format!("cannot listen on {}", self.listen))?;
         tracing::info!(address = %listener.local_addr()?, "listening");
+        webhook.enter(server::Stage::Ready);
         server::serve(listener, tls, webhook, stop).await;
         Ok(())
     }
