@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::{APPARMOR, MIRROR, forbidden};
+use super::{APPARMOR, Field, MIRROR};
 use crate::Pod;
 use crate::context::{Context, Event};
 use crate::pod::MIRROR_ANNOTATION;
@@ -13,18 +13,18 @@ pub(super) fn check<'a>(cx: &mut Context<'a>, old: &Pod<'a>, new: &Pod<'a>, even
     for (key, _) in old.annotations().entries() {
         if let Some((rule, name)) = fixed(key).filter(|_| before.get(key) != after.get(key)) {
             let detail = format_args!("may not remove or update {name}");
-            forbidden(cx, rule, new.annotations().get(key), detail);
+            Field::annotation(new, key).forbidden(cx, rule, detail);
         }
     }
-    for (key, annotation) in new.annotations().entries() {
+    for (key, _) in new.annotations().entries() {
         if let Some((rule, name)) = fixed(key).filter(|_| !before.contains_key(key)) {
-            forbidden(cx, rule, annotation, format_args!("may not add {name}"));
+            Field::annotation(new, key).forbidden(cx, rule, format_args!("may not add {name}"));
         }
     }
     let node = new.spec.get("nodeName");
     if event == Event::Status && node.text() != old.spec.get("nodeName").text() {
-        let message = "status.nodeName: Forbidden: may not be changed directly";
-        super::refuse(cx, "annotations/node-name", node, message);
+        let field = Field::named(node, "status.nodeName");
+        field.forbidden(cx, "annotations/node-name", "may not be changed directly");
     }
 }
 

@@ -1,18 +1,20 @@
 //! The API server's own rules for mirror pod, AppArmor and seccomp annotations. Always on.
 
 mod changes;
+mod fields;
 mod values;
 
 use std::fmt::Display;
 
-use podgate_document::Node;
+use podgate_document::{Node, Path};
 
+use super::profile::{SECCOMP_CONTAINER, SECCOMP_POD};
 use super::{Entry, Rule, Stage};
 use crate::context::{Context, Event};
 use crate::facts::Answer;
 use crate::policy::{Input, Policy};
 use crate::words::quoted;
-use crate::{Finding, Reason};
+use crate::{Finding, Pod, Reason};
 
 const MIRROR: &str = "annotations/mirror-pod";
 const APPARMOR: &str = "annotations/apparmor";
@@ -37,7 +39,7 @@ impl Rule for Annotations {
         if is_template_changed || cx.changes(|pod| pod.annotations().value()) {
             values::check(cx, &pod);
             if matches!(event, None | Some(Event::Create)) {
-                values::check_against_fields(cx, &pod, event.is_some());
+                fields::check(cx, &pod, event.is_some());
             }
         }
         if let (Some(event), Some(previous)) = (event, cx.previous) {
@@ -47,22 +49,40 @@ impl Rule for Annotations {
     }
 }
 
-/// Reports the API server's `Invalid value` error.
-fn invalid<'a>(
-    cx: &mut Context<'a>,
-    rule: &'a str,
-    at: Node<'a>,
-    value: &str,
-    detail: impl Display,
-) {
-    refuse(cx, rule, at, format_args!("{}: Invalid value: {}: {detail}", at.path(), quoted(value)));
+/// A field at fault, and what the API server's errors call it.
+#[derive(Clone, Copy)]
+struct Field<'a> {
+    path: Path<'a>,
+    name: &'a str,
 }
 
-/// Reports the API server's `Forbidden` error.
-fn forbidden<'a>(cx: &mut Context<'a>, rule: &'a str, at: Node<'a>, detail: impl Display) {
-    refuse(cx, rule, at, format_args!("{}: Forbidden: {detail}", at.path()));
+impl<'a> Field<'a> {
+    fn named(node: Node<'a>, name: impl Display) -> Self {
+        Self { path: node.path(), name: node.arena().format(name) }
+    }
+
+    /// The server leaves `metadata` out of a template's path, and sets off only some keys.
+    fn annotation(pod: &Pod<'a>, key: &'a str) -> Self {
+        let holder = if pod.node.path().is_root() { pod.metadata } else { pod.node }.path();
+        let (open, close) = if is_seccomp(key) { (".", "") } else { ("[", "]") };
+        let name = format_args!("{holder}.annotations{open}{key}{close}");
+        Self::named(pod.annotations().get(key), name)
+    }
+
+    fn invalid(self, cx: &mut Context<'a>, rule: &'a str, value: &str, detail: impl Display) {
+        self.report(cx, rule, format_args!("Invalid value: {}: {detail}", quoted(value)));
+    }
+
+    fn forbidden(self, cx: &mut Context<'a>, rule: &'a str, detail: impl Display) {
+        self.report(cx, rule, format_args!("Forbidden: {detail}"));
+    }
+
+    fn report(self, cx: &mut Context<'a>, rule: &'a str, error: impl Display) {
+        let finding = cx.finding(rule, self.path, format_args!("{}: {error}", self.name));
+        cx.report(Finding { reason: Reason::Invalid, ..finding });
+    }
 }
 
-fn refuse<'a>(cx: &mut Context<'a>, rule: &'a str, at: Node<'a>, message: impl Display) {
-    cx.report(Finding { reason: Reason::Invalid, ..cx.finding(rule, at.path(), message) });
+fn is_seccomp(key: &str) -> bool {
+    key == SECCOMP_POD || key.starts_with(SECCOMP_CONTAINER)
 }

@@ -1,0 +1,77 @@
+//! Where a profile is in both an annotation and a field, the two must agree.
+
+use podgate_document::Node;
+
+use super::{APPARMOR, Field, SECCOMP};
+use crate::context::Context;
+use crate::rules::profile::{
+    APPARMOR_CONTAINER, Profile, SECCOMP_CONTAINER, SECCOMP_POD, by_container,
+};
+use crate::{Pod, api};
+
+pub(super) fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>, is_pod: bool) {
+    check_seccomp(cx, pod);
+    check_apparmor(cx, pod, is_pod);
+}
+
+fn check_seccomp<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
+    let annotations = by_container(pod, SECCOMP_CONTAINER);
+    let of_pod = pod.annotations().find(SECCOMP_POD).map(|_| pod.annotations().get(SECCOMP_POD));
+    let of_containers =
+        pod.containers.iter().filter_map(|c| Some((*annotations.get(c.name)?, c.security)));
+    for (annotation, security) in of_pod.map(|a| (a, pod.security)).into_iter().chain(of_containers)
+    {
+        let field = security.get("seccompProfile");
+        let annotated = Profile::from_seccomp_annotation(annotation.text());
+        agree(cx, SECCOMP, "seccomp", annotated, field, field);
+    }
+}
+
+fn check_apparmor<'a>(cx: &mut Context<'a>, pod: &Pod<'a>, is_pod: bool) {
+    let annotations = by_container(pod, APPARMOR_CONTAINER);
+    if annotations.is_empty() || pod.is_windows() {
+        return;
+    }
+    // A new pod's annotation is first copied to its container, ahead of the pod's own field.
+    let pod = match is_pod {
+        true => {
+            Pod::new(Node::root(cx.arena, api::prepared_for_create(cx.arena, pod.node.value())))
+        }
+        false => *pod,
+    };
+    for container in pod.containers {
+        if let Some(annotation) = annotations.get(container.name) {
+            let annotated = Profile::from_apparmor_annotation(annotation.text());
+            let own = container.security.get("appArmorProfile");
+            agree(
+                cx,
+                APPARMOR,
+                "apparmor",
+                annotated,
+                pod.effective(container, "appArmorProfile"),
+                own,
+            );
+        }
+    }
+}
+
+/// The server's error names `blamed`, a container's field even when it inherits the pod's.
+fn agree<'a>(
+    cx: &mut Context<'a>,
+    rule: &'a str,
+    name: &str,
+    annotated: Option<Profile<'a>>,
+    field: Node<'a>,
+    blamed: Node<'a>,
+) {
+    let (key, part) = match (annotated, Profile::from_field(field.value())) {
+        (_, None) => return,
+        (annotated, set) if annotated == set => return,
+        (Some(Profile::Localhost(_)), Some(Profile::Localhost(_))) => {
+            ("localhostProfile", "profile")
+        }
+        _ => ("type", "type"),
+    };
+    let detail = format_args!("{name} {part} in annotation and field must match");
+    Field::named(field.get(key), blamed.get(key).path()).forbidden(cx, rule, detail);
+}
