@@ -1,9 +1,10 @@
-use podgate_document::{Arena, Node, Value, rebase};
+use podgate_document::{Arena, Node, Path, Value, rebase};
 
 use super::Manifest;
 use crate::admission::FuturePod;
 use crate::context::Context;
-use crate::{Decision, Facts, Kind, Origin, Pending, Phase, PolicySet, Request, User, api};
+use crate::rules::pod_security::{Level, Version};
+use crate::{Decision, Facts, Kind, Origin, Pending, Phase, Pod, PolicySet, Request, User, api};
 
 /// Who applies a manifest, and where.
 #[derive(Clone, Debug)]
@@ -28,6 +29,8 @@ pub struct Verdict<'a> {
     /// The request that creating the object makes, as admission receives it.
     pub request: Request<'a>,
     pub decision: Decision<'a>,
+    /// Where the object keeps its pod or pod template, if it has one.
+    pub template: Option<Path<'a>>,
     converted: Value<'a>,
     future_pod: Option<FuturePod<'a>>,
 }
@@ -51,7 +54,8 @@ impl PolicySet {
             cx.replace(request.object);
             future_pod = cx.decide(Phase::Both)?;
         }
-        Ok(Verdict { manifest, request, decision: cx.decision, converted, future_pod })
+        let template = cx.template().map(|pod| pod.node.path());
+        Ok(Verdict { manifest, request, decision: cx.decision, template, converted, future_pod })
     }
 
     fn request_for<'a>(
@@ -91,6 +95,18 @@ fn as_received<'a>(object: Node<'a>, request: &Request<'a>) -> Value<'a> {
 }
 
 impl<'a> Verdict<'a> {
+    /// The tightest Pod Security level that the object's pod meets before podgate's changes.
+    pub fn level(&self, arena: &'a Arena) -> Option<Level> {
+        let pod = match self.future_pod {
+            Some(pod) => pod.before,
+            None => self.request.object.at(self.template?),
+        };
+        // A wrongly typed field would be read as unset.
+        let is_malformed = self.decision.findings.iter().any(|f| f.rule == "request/malformed");
+        let level = Level::met_by(&Pod::new(Node::root(arena, pod)), Version::Latest);
+        Some(if is_malformed { Level::Privileged } else { level })
+    }
+
     /// The manifest as written, with podgate's changes to it and to its pod, and none of the API
     /// server's.
     pub fn edited(&self, arena: &'a Arena) -> Value<'a> {
