@@ -41,7 +41,7 @@ pub mod policy;
 mod request;
 mod response;
 pub mod rules;
-mod words;
+pub mod words;
 mod workload;
 
 pub use admission::{Origin, Phase};

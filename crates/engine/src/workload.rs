@@ -85,6 +85,11 @@ impl Workloads {
         )
     }
 
+    /// The group and kind of each workload that a policy adds.
+    pub fn added(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.custom.iter().map(|custom| (custom.group.as_str(), custom.kind.as_str()))
+    }
+
     /// The pod or pod template in `object`.
     pub fn pod<'a>(&'a self, object: Node<'a>) -> Option<Pod<'a>> {
         self.get(Kind::of(object.value()))?.template(object).map(Pod::new)
@@ -111,7 +116,8 @@ impl<'a> Workload<'a> {
         })
     }
 
-    pub(crate) fn controller(self, arena: &'a Arena) -> User<'a> {
+    /// Who submits the workload's pods.
+    pub fn controller(self, arena: &'a Arena) -> User<'a> {
         let name = arena.format(format_args!("system:serviceaccount:{}", self.controller));
         User::impersonated(arena, name, &[])
     }

@@ -45,6 +45,8 @@ impl<'a> Input<'a> {
                 Err(invalid) => errors.push(LoadError { document, invalid }),
             }
         }
+        // Tests are kept beside the policies that they try.
+        untaken.retain(|definition| Kind::of(definition.node.value()).name != "PolicyTest");
         let given = Given::new(namespace);
         let mut input =
             Self { pod_policies: Vec::new(), given, untaken, errors, notes: Vec::new() };
