@@ -1,6 +1,6 @@
 //! The Pod Security Standards, through namespace labels.
 
-use podgate_testbed::{Answer, Pods, Reply, Review, path_of, workload};
+use podgate_testbed::{Answer, Pods, Reply, Review, json_lines, path_of, podgate, workload};
 use serde_json::{Value, json};
 
 use crate::namespaces::Namespaces;
@@ -175,6 +175,36 @@ fn workloads_get_the_servers_warnings() {
     for ((reply, review), answer) in replies.iter().zip(&reviews).zip(podgate.review(&[], &reviews))
     {
         compare(&mut tally, reply, &answer, &review.request);
+    }
+    tally.assert_agreement();
+}
+
+#[test]
+#[ignore = "needs a control plane: run scripts/test-live"]
+fn fixed_pods_stay_valid_and_get_the_servers_verdict() {
+    const POLICY: &str = "\
+apiVersion: podgate.dev/v1
+kind: PodPolicy
+metadata: {name: fix}
+spec: {podSecurity: {level: restricted, version: v1.34, fix: true}}
+";
+    let labels = [
+        ("pod-security.kubernetes.io/enforce", "restricted"),
+        ("pod-security.kubernetes.io/enforce-version", "v1.34"),
+    ];
+    api().namespace("fixed", &labels);
+    let mut pods: Vec<_> = Pods::new(seed() + 3).take(600).collect();
+    pods.iter_mut().for_each(|pod| pod["metadata"]["namespace"] = json!("fixed"));
+    let podgate = podgate!().file("fix.yaml", POLICY).arg("-p").arg("fix.yaml");
+    let fixed = podgate.stdin(json_lines(&pods)).run(&["mutate", "-o", "json", "-"]).json_lines();
+    assert_eq!(fixed.len(), pods.len());
+
+    let replies: Vec<_> = fixed.iter().map(|pod| api().dry_run().create(pod)).collect();
+    assert_mixed("admitted", replies.iter().map(Reply::is_ok));
+    let mut tally = Tally::default();
+    for ((pod, reply), result) in pods.iter().zip(&replies).zip(check(&podgate, &[], &pods)) {
+        assert_ne!(reply.code, 422, "{reply}\nafter fixing {pod}");
+        compare_checked(&mut tally, reply, &result, pod);
     }
     tally.assert_agreement();
 }
