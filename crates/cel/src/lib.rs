@@ -41,5 +41,11 @@ pub use compile::{CompileError, Compiler, Role};
 pub use error::{Error, Limit};
 pub use eval::{Evaluation, Inputs};
 pub use library::authorizer::{Access, Authorizer, Decision, Resource, ServiceAccount, Target};
+pub use library::regex::go_regex;
 pub use program::{Program, Variables};
 pub use value::{List, Map, Object, Value};
+
+/// The API server's complaints about a name: none, if it is valid.
+pub mod names {
+    pub use crate::library::names::{dns_label, label_value, qualified_name, subdomain};
+}

@@ -36,12 +36,14 @@ mod context;
 mod decision;
 pub mod facts;
 mod manifest;
+pub mod network;
 mod pod;
 pub mod policy;
 mod request;
 mod response;
 pub mod rules;
 pub mod words;
+pub mod static_pod;
 mod workload;
 
 pub use admission::{Origin, Phase};

@@ -33,7 +33,7 @@ formats! {
     "dns1123SubdomainPrefix" => |text| subdomain(&completed(text)),
     "dns1035LabelPrefix" => |text| DNS_1035_LABEL.complaints(&completed(text)),
     "qualifiedName" => qualified_name,
-    "labelValue" => |text| LABEL_VALUE.complaints(text),
+    "labelValue" => label_value,
     "uri" => |text| url::check_request(text).err().into_iter().collect(),
     "uuid" => |text| unless(is_uuid(text), "does not match the UUID format"),
     "byte" => |text| unless(is_base64(text), "invalid base64"),
@@ -147,7 +147,7 @@ fn is_dns_label(text: &str) -> bool {
     is_word(text, "-") && !text.contains(char::is_uppercase)
 }
 
-pub(super) fn dns_label(text: &str) -> Vec<String> {
+pub fn dns_label(text: &str) -> Vec<String> {
     let mut complaints = DNS_LABEL.complaints(text);
     if text.contains('.') && (SUBDOMAIN.accepts)(text) {
         complaints.pop();
@@ -156,7 +156,11 @@ pub(super) fn dns_label(text: &str) -> Vec<String> {
     complaints
 }
 
-pub(super) fn subdomain(text: &str) -> Vec<String> {
+pub fn label_value(text: &str) -> Vec<String> {
+    LABEL_VALUE.complaints(text)
+}
+
+pub fn subdomain(text: &str) -> Vec<String> {
     SUBDOMAIN.complaints(text)
 }
 
@@ -170,7 +174,7 @@ fn completed(prefix: &str) -> String {
     }
 }
 
-fn qualified_name(text: &str) -> Vec<String> {
+pub fn qualified_name(text: &str) -> Vec<String> {
     const EMPTY: &str = "must be non-empty";
     let (prefix, name) = match text.split_once('/') {
         None => (Vec::new(), text),

@@ -50,6 +50,12 @@ pub(crate) struct Pattern {
     states: usize,
 }
 
+/// Compiles a pattern in Go's syntax.
+pub fn go_regex(source: &str) -> std::result::Result<Regex, String> {
+    let (translated, states) = translate(source)?;
+    Pattern::build(source, &translated, states, MAX_COMPUTED_SIZE).map(|pattern| pattern.regex)
+}
+
 pub(super) fn declare(library: &mut Library) {
     library.function("matches", &[Str, Str], Bool, matches).unguarded().costs(|_| 0);
     library.method("matches", &[Str, Str], Bool, matches).unguarded().costs(|_| 0);

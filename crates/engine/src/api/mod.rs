@@ -24,5 +24,6 @@ pub use create::prepared_for_create;
 pub use defaults::with_defaults;
 pub use plugins::with_builtin_plugins;
 pub use quantity::{InvalidQuantity, Quantity};
+pub(crate) use resources::quantity;
 pub use schema::{Merge, Schema, volume_source_keys, volume_sources};
 pub use types::{MAX_TYPE_ERRORS, type_errors};

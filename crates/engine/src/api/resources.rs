@@ -10,7 +10,7 @@ use super::Quantity;
 pub(super) const CONTAINER_LISTS: [&str; 2] = ["initContainers", "containers"];
 
 /// A quantity, written as a string or a number.
-pub(super) fn quantity(value: Value<'_>) -> Option<Quantity> {
+pub(crate) fn quantity(value: Value<'_>) -> Option<Quantity> {
     match value {
         Value::Str(text) => text.trim_matches(' ').parse().ok(),
         Value::Int(number) => number.to_string().parse().ok(),

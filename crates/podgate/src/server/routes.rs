@@ -26,7 +26,8 @@ impl Refusal {
 pub async fn respond(webhook: &Webhook, request: Request<Incoming>) -> Response<Full<Bytes>> {
     let phase = match request.uri().path() {
         "/mutate" => Phase::Mutate,
-        "/validate" => Phase::Validate,
+        // The second name is the one in YuniKorn's own webhook configuration.
+        "/validate" | "/validate-conf" => Phase::Validate,
         path => return probe(webhook, path),
     };
     let is_http1 = request.version() < Version::HTTP_2;

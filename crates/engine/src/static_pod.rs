@@ -1,0 +1,1 @@
+//! What a kubelet makes of a manifest.
