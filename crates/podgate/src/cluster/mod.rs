@@ -1,10 +1,13 @@
 //! Reaching a cluster.
 
+pub mod policies;
+
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Client, Config};
+pub use policies::policy_files;
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Cluster")]
