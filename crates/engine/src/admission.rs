@@ -9,7 +9,7 @@ use crate::rules::{Entry, Rule, Stage};
 use crate::workload::pod_from_template;
 use crate::{
     Action, Decision, Facts, Finding, Fix, Kind, Operation, Pending, PolicySet, Reason, Request,
-    api,
+    Turn, api,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -119,7 +119,10 @@ impl<'a> Context<'a> {
         self.policies
             .entries()
             .iter()
-            .try_for_each(|entry| self.run(entry, Rule::convert).map(drop))
+            .try_for_each(|entry| self.run(entry, Rule::convert).map(drop))?;
+        // No rule has yet seen the object as admission will.
+        self.decision.trace.clear();
+        Ok(())
     }
 
     /// Returns the entries whose rules refused the object.
@@ -166,6 +169,10 @@ impl<'a> Context<'a> {
         self.policy = &entry.policy;
         let earlier = self.decision.findings.len();
         let covers = entry.policy.covers(self);
+        if self.policies.traces() {
+            let (policy, covered) = (entry.policy.name.as_str(), covers != Ok(false));
+            self.decision.trace.push(Turn { policy, covered, request: self.request });
+        }
         match covers.and_then(|covers| if covers { hook(&*entry.rule, self) } else { Ok(()) }) {
             Ok(()) => {}
             Err(Unanswered::Pending) => return Err(Pending),
@@ -205,6 +212,7 @@ impl<'a> Context<'a> {
         (pod.owner, pod.submitted, pod.previous) = (Some(owner), self.submitted, self.previous);
         pod.decide(Phase::Both)?;
 
+        self.decision.trace.append(&mut pod.decision.trace);
         let in_template = |path| template.concat(arena, path);
         let findings = pod.decision.findings.iter().map(|finding| Finding {
             path: in_template(finding.path),

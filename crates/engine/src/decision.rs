@@ -4,6 +4,8 @@ use podgate_document::{Path, Value};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::Request;
+
 /// What a finding leads to, from the mildest up.
 #[derive(
     Clone,
@@ -109,6 +111,18 @@ pub struct Decision<'a> {
     pub audit_annotations: Vec<(&'a str, &'a str)>,
     /// Whether the object is a workload, or some policy is about it.
     pub judged: bool,
+    /// Each turn that a policy had, if the set is [`tracing`](crate::PolicySet::tracing).
+    pub trace: Vec<Turn<'a>>,
+}
+
+/// A policy's turn to change or judge a request.
+#[derive(Clone, Copy, Debug)]
+pub struct Turn<'a> {
+    pub policy: &'a str,
+    /// False if the policy's `match` or `exempt` left the request out.
+    pub covered: bool,
+    /// The request, with the changes made before this turn.
+    pub request: Request<'a>,
 }
 
 impl Decision<'_> {

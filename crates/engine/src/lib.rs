@@ -47,7 +47,7 @@ pub mod static_pod;
 mod workload;
 
 pub use admission::{Origin, Phase};
-pub use decision::{Action, Decision, Finding, Fix, Reason};
+pub use decision::{Action, Decision, Finding, Fix, Reason, Turn};
 pub use facts::{Facts, Offline, Pending};
 pub use jiff::Timestamp;
 pub use manifest::{Manifest, Submitter, Verdict};

@@ -5,7 +5,7 @@ use podgate_document::{Arena, Invalid, Node, Path, Value, nearest};
 
 use super::Policy;
 use super::pod_policy::{API_VERSION, PodPolicy, PodPolicySpec};
-use crate::facts::Given;
+use crate::facts::{Given, Rbac};
 use crate::{Kind, Manifest};
 
 /// A fault in the document at this index of those given to load.
@@ -25,6 +25,8 @@ struct Definition<'a> {
 pub(crate) struct Input<'a> {
     /// The PodPolicies, by name.
     pub pod_policies: Vec<PodPolicy>,
+    /// What the given roles and bindings grant.
+    pub rbac: Rbac,
     /// The objects that are no policy: Namespaces, RBAC, parameters and the like.
     given: Given,
     untaken: Vec<Definition<'a>>,
@@ -48,9 +50,16 @@ impl<'a> Input<'a> {
         // Tests are kept beside the policies that they try.
         untaken.retain(|definition| Kind::of(definition.node.value()).name != "PolicyTest");
         let given = Given::new(namespace);
-        let mut input =
-            Self { pod_policies: Vec::new(), given, untaken, errors, notes: Vec::new() };
+        let mut input = Self {
+            pod_policies: Vec::new(),
+            rbac: Rbac::default(),
+            given,
+            untaken,
+            errors,
+            notes: Vec::new(),
+        };
         input.pod_policies = input.take(|kind| kind.name == "PodPolicy", PodPolicy::read);
+        input.rbac = Rbac::load(&mut input);
         input
     }
 
@@ -88,6 +97,19 @@ impl<'a> Input<'a> {
     /// The objects of the wanted kinds, which stay among the given ones.
     pub fn consult(&self, wanted: impl Fn(Kind<'a>) -> bool) -> impl Iterator<Item = Node<'a>> {
         self.untaken.iter().map(|d| d.node).filter(move |node| wanted(Kind::of(node.value())))
+    }
+
+    /// Reads the objects of the wanted kinds, which stay among the given ones. One that `read`
+    /// refuses fails the load.
+    pub fn read<T>(
+        &mut self,
+        wanted: impl Fn(Kind<'a>) -> bool,
+        read: impl Fn(Node<'a>) -> Result<T, Invalid<'a>>,
+    ) -> Vec<T> {
+        let definitions = self.untaken.iter().filter(|d| wanted(Kind::of(d.node.value())));
+        definitions
+            .filter_map(|d| read(d.node).map_err(|invalid| self.errors.push(d.error(invalid))).ok())
+            .collect()
     }
 
     /// One section of each PodPolicy that has it, by the policy's name.

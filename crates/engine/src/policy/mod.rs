@@ -14,7 +14,7 @@ use podgate_document::{Arena, Value};
 pub(crate) use scope::{Match, Policy};
 pub(crate) use selector::Selector;
 
-use crate::facts::Given;
+use crate::facts::{Given, Rbac};
 use crate::rules::{Entry, FAMILIES};
 use crate::{Action, Workloads};
 
@@ -41,8 +41,10 @@ pub struct PolicySet {
     exceptions: Exceptions,
     workloads: Workloads,
     given: Given,
+    rbac: Rbac,
     action: Action,
     notes: Vec<String>,
+    traces: bool,
 }
 
 impl PolicySet {
@@ -58,8 +60,23 @@ impl PolicySet {
         entries.sort_by_key(|entry| entry.stage);
         let custom = input.pod_policies.iter().flat_map(|policy| policy.spec.workloads.clone());
         let workloads = Workloads { custom: custom.collect() };
+        let rbac = std::mem::take(&mut input.rbac);
         let (given, notes) = input.finish()?;
-        Ok(Self { entries, exceptions, workloads, given, action: options.action, notes })
+        Ok(Self {
+            entries,
+            exceptions,
+            workloads,
+            given,
+            rbac,
+            action: options.action,
+            notes,
+            traces: false,
+        })
+    }
+
+    /// Has each decision keep a [`trace`](crate::Decision::trace).
+    pub fn tracing(self) -> Self {
+        Self { traces: true, ..self }
     }
 
     pub fn workloads(&self) -> &Workloads {
@@ -82,6 +99,14 @@ impl PolicySet {
     /// The most that any finding can lead to.
     pub fn action(&self) -> Action {
         self.action
+    }
+
+    pub(crate) fn rbac(&self) -> &Rbac {
+        &self.rbac
+    }
+
+    pub(crate) fn traces(&self) -> bool {
+        self.traces
     }
 
     pub(crate) fn entries(&self) -> &[Entry] {

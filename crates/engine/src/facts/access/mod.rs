@@ -1,6 +1,9 @@
 //! Who may do what.
 
-use super::{Answer, Offline, Unanswered};
+mod rbac;
+
+pub(crate) use self::rbac::Rbac;
+use super::{Answer, Offline};
 use crate::User;
 
 /// The question of a SubjectAccessReview.
@@ -26,10 +29,19 @@ pub struct Permission {
 
 pub trait Authorizer {
     fn authorize(&self, access: &Access<'_>) -> Answer<Permission>;
+
+    /// Whether `access` is allowed with each of `names` as its name, for the price of one look-up.
+    fn authorize_names(&self, access: &Access<'_>, names: &[&str]) -> Answer<Vec<bool>> {
+        names.iter().map(|name| Ok(self.authorize(&Access { name, ..*access })?.allowed)).collect()
+    }
 }
 
 impl Authorizer for Offline<'_> {
-    fn authorize(&self, _: &Access<'_>) -> Answer<Permission> {
-        Err(Unanswered::Failed("no authorizer is available".into()))
+    fn authorize(&self, access: &Access<'_>) -> Answer<Permission> {
+        Ok(self.policies.rbac().authorize(access))
+    }
+
+    fn authorize_names(&self, access: &Access<'_>, names: &[&str]) -> Answer<Vec<bool>> {
+        Ok(self.policies.rbac().authorize_names(access, names))
     }
 }

@@ -1,0 +1,302 @@
+//! Kubernetes' role-based access control, over the roles and bindings that were given.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use podgate_document::{Invalid, Node, Value};
+use serde::Deserialize;
+
+use super::{Access, Permission};
+use crate::policy::{Input, Selector};
+use crate::words::quoted;
+
+const GROUP: &str = "rbac.authorization.k8s.io";
+/// The API server lets this group do anything, before it asks any authorizer.
+const SUPERUSERS: &str = "system:masters";
+
+#[derive(Debug, Default)]
+pub(crate) struct Rbac {
+    cluster: Grants,
+    namespaces: HashMap<String, Grants>,
+}
+
+#[derive(Debug, Default)]
+struct Grants {
+    users: HashMap<String, Vec<Grant>>,
+    groups: HashMap<String, Vec<Grant>>,
+}
+
+/// What one binding gives to one of its subjects.
+#[derive(Debug)]
+struct Grant {
+    rules: Arc<[Rule]>,
+    reason: String,
+}
+
+/// A misspelt `resourceNames` would grant every name, so unknown fields are refused.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+struct Rule {
+    verbs: Vec<String>,
+    api_groups: Vec<String>,
+    resources: Vec<String>,
+    resource_names: Vec<String>,
+    #[serde(rename = "nonResourceURLs")]
+    paths: Vec<String>,
+}
+
+impl Rbac {
+    pub fn load(input: &mut Input<'_>) -> Self {
+        let default = input.default_namespace().to_owned();
+        let roles = input.read(
+            |kind| kind.is(GROUP, "Role") || kind.is(GROUP, "ClusterRole"),
+            |object| Ok((Name::of(object, &default), Role::read(object)?)),
+        );
+        let bindings = input.read(
+            |kind| kind.is(GROUP, "RoleBinding") || kind.is(GROUP, "ClusterRoleBinding"),
+            |object| Ok((Name::of(object, &default), Binding::read(object)?)),
+        );
+        // As with `kubectl apply`, the later of two objects of one name replaces the earlier.
+        let cluster_admin = (Name { namespace: "", name: "cluster-admin" }, Role::cluster_admin());
+        let roles: BTreeMap<_, _> = [cluster_admin].into_iter().chain(roles).collect();
+        let (mut rbac, mut resolved) = (Self::default(), BTreeMap::new());
+        for (name, binding) in BTreeMap::from_iter(bindings) {
+            let namespace = if binding.role.kind == RoleKind::Role { name.namespace } else { "" };
+            let role = Name { namespace, name: binding.role.name };
+            let rules = resolved.entry(role).or_insert_with(|| rules_of(role, &roles));
+            rbac.bind(name, &binding, rules);
+        }
+        rbac
+    }
+
+    pub fn authorize(&self, access: &Access<'_>) -> Permission {
+        let reason = if access.user.groups.contains(&SUPERUSERS) {
+            Some(format!("the group {SUPERUSERS} may do anything"))
+        } else {
+            let allows = |rule: &Rule| rule.covers(access) && rule.covers_name(access.name);
+            let grant = self.grants(access).find(|grant| grant.rules.iter().any(allows));
+            grant.map(|grant| grant.reason.clone())
+        };
+        Permission { allowed: reason.is_some(), reason: reason.unwrap_or_default() }
+    }
+
+    pub fn authorize_names(&self, access: &Access<'_>, names: &[&str]) -> Vec<bool> {
+        let mut allowed = vec![access.user.groups.contains(&SUPERUSERS); names.len()];
+        let rules = self.grants(access).flat_map(|grant| &*grant.rules);
+        for rule in rules.filter(|rule| rule.covers(access)) {
+            for (allowed, name) in allowed.iter_mut().zip(names) {
+                *allowed = *allowed || rule.covers_name(name);
+            }
+        }
+        allowed
+    }
+
+    /// Whether any subject, in any namespace, has `access` to any name.
+    pub fn grants_anyone(&self, access: &Access<'_>) -> bool {
+        let scopes = self.namespaces.values().chain([&self.cluster]);
+        let mut grants = scopes.flat_map(|s| s.users.values().chain(s.groups.values())).flatten();
+        grants.any(|grant| grant.rules.iter().any(|rule| rule.covers(access)))
+    }
+
+    fn grants<'s>(&'s self, access: &Access<'s>) -> impl Iterator<Item = &'s Grant> {
+        let user = access.user;
+        let local = self.namespaces.get(access.namespace).filter(|_| access.path.is_none());
+        [&self.cluster].into_iter().chain(local).flat_map(move |scope| {
+            let of_groups = user.groups.iter().filter_map(|&group| scope.groups.get(group));
+            scope.users.get(user.name).into_iter().chain(of_groups).flatten()
+        })
+    }
+
+    fn bind(&mut self, name: Name<'_>, binding: &Binding<'_>, rules: &Arc<[Rule]>) {
+        let (scope, kind) = match name.namespace {
+            "" => (&mut self.cluster, "ClusterRoleBinding"),
+            namespace => (self.namespaces.entry(namespace.into()).or_default(), "RoleBinding"),
+        };
+        for subject in &binding.subjects {
+            let mut who = Name { namespace: "", name: subject.name };
+            let (holders, key) = match subject.kind {
+                SubjectKind::User => (&mut scope.users, who.name.into()),
+                SubjectKind::Group => (&mut scope.groups, who.name.into()),
+                SubjectKind::ServiceAccount => {
+                    who.namespace = if subject.namespace.is_empty() {
+                        name.namespace
+                    } else {
+                        subject.namespace
+                    };
+                    let user = format!("system:serviceaccount:{}:{}", who.namespace, who.name);
+                    (&mut scope.users, user)
+                }
+            };
+            let reason = format!(
+                "RBAC: allowed by {kind} {name} of {:?} {} to {:?} {who}",
+                binding.role.kind,
+                quoted(binding.role.name),
+                subject.kind,
+            );
+            holders.entry(key).or_default().push(Grant { rules: Arc::clone(rules), reason });
+        }
+    }
+}
+
+impl Rule {
+    /// Whether the rule allows `access`, whatever its name.
+    fn covers(&self, access: &Access<'_>) -> bool {
+        let lists = |list: &[String], item: &str| list.iter().any(|own| own == item || own == "*");
+        let is_resource = |own: &String| match own.split_once('/') {
+            None => own == "*" || (own == access.resource && access.subresource.is_empty()),
+            Some((_, "")) => false,
+            Some((main, sub)) => {
+                sub == access.subresource && [access.resource, "*"].contains(&main)
+            }
+        };
+        lists(&self.verbs, access.verb)
+            && match access.path {
+                None => {
+                    lists(&self.api_groups, access.group) && self.resources.iter().any(is_resource)
+                }
+                Some(path) => self.paths.iter().any(|own| {
+                    own == path
+                        || (own.ends_with('*') && path.starts_with(own.trim_end_matches('*')))
+                }),
+            }
+    }
+
+    fn covers_name(&self, name: &str) -> bool {
+        self.resource_names.is_empty() || self.resource_names.iter().any(|own| own == name)
+    }
+}
+
+/// The namespace is empty for what is cluster-wide.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Name<'a> {
+    namespace: &'a str,
+    name: &'a str,
+}
+
+impl<'a> Name<'a> {
+    fn of<'n: 'a>(object: Node<'n>, default_namespace: &'a str) -> Self {
+        let metadata = object.get("metadata");
+        let namespace = match metadata.get("namespace").text() {
+            _ if is_cluster_wide(object) => "",
+            "" => default_namespace,
+            written => written,
+        };
+        Self { namespace, name: metadata.get("name").text() }
+    }
+}
+
+/// As the API server's reasons put it.
+impl std::fmt::Display for Name<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.namespace {
+            "" => quoted(self.name).fmt(f),
+            namespace => quoted(&format!("{}/{namespace}", self.name)).fmt(f),
+        }
+    }
+}
+
+fn is_cluster_wide(object: Node<'_>) -> bool {
+    object.get("kind").text().starts_with("Cluster")
+}
+
+struct Role<'a> {
+    labels: Value<'a>,
+    rules: Vec<Rule>,
+    /// The ClusterRoles whose rules this one gathers.
+    aggregates: Vec<Selector>,
+}
+
+impl<'a> Role<'a> {
+    fn read(object: Node<'a>) -> Result<Self, Invalid<'a>> {
+        let metadata = object.get("metadata");
+        let mut rules: Vec<_> = object.get("rules").decode::<Option<_>>()?.unwrap_or_default();
+        let selectors = object.get("aggregationRule").get("clusterRoleSelectors");
+        let mut aggregates: Vec<_> = selectors.decode::<Option<_>>()?.unwrap_or_default();
+        if !is_cluster_wide(object) {
+            aggregates.clear();
+        }
+        // The controller overwrites an aggregate's rules. In a cluster's own copy it already has.
+        if !aggregates.is_empty() && metadata.get("uid").is_null() {
+            rules.clear();
+        }
+        Ok(Self { labels: metadata.get("labels").value(), rules, aggregates })
+    }
+
+    fn cluster_admin() -> Self {
+        let [verbs, api_groups, resources, paths] = [(); 4].map(|()| vec!["*".into()]);
+        let rule = Rule { verbs, api_groups, resources, paths, resource_names: Vec::new() };
+        Self { labels: Value::Null, rules: vec![rule], aggregates: Vec::new() }
+    }
+}
+
+/// The rules of a role and of all that it aggregates. A role that is not there has none.
+fn rules_of<'a>(name: Name<'a>, roles: &BTreeMap<Name<'a>, Role<'a>>) -> Arc<[Rule]> {
+    let mut seen = HashSet::from_iter([name]);
+    let (mut pending, mut rules) = (Vec::from_iter(roles.get(&name)), Vec::new());
+    while let Some(role) = pending.pop() {
+        rules.extend_from_slice(&role.rules);
+        for selector in &role.aggregates {
+            let cluster_roles = roles.iter().take_while(|(name, _)| name.namespace.is_empty());
+            let selected = cluster_roles.filter(|(_, other)| selector.matches(other.labels));
+            pending.extend(selected.filter(|(name, _)| seen.insert(**name)).map(|(_, role)| role));
+        }
+    }
+    rules.into()
+}
+
+#[derive(Deserialize)]
+struct Binding<'a> {
+    #[serde(borrow, rename = "roleRef")]
+    role: RoleRef<'a>,
+    #[serde(default)]
+    subjects: Vec<Subject<'a>>,
+}
+
+#[derive(Deserialize)]
+struct RoleRef<'a> {
+    kind: RoleKind,
+    name: &'a str,
+}
+
+#[derive(Debug, PartialEq, Deserialize)]
+enum RoleKind {
+    Role,
+    ClusterRole,
+}
+
+#[derive(Deserialize)]
+struct Subject<'a> {
+    kind: SubjectKind,
+    name: &'a str,
+    #[serde(default)]
+    namespace: &'a str,
+}
+
+#[derive(Debug, PartialEq, Deserialize)]
+enum SubjectKind {
+    User,
+    Group,
+    ServiceAccount,
+}
+
+impl<'a> Binding<'a> {
+    fn read(object: Node<'a>) -> Result<Self, Invalid<'a>> {
+        let binding: Self = object.decode()?;
+        if is_cluster_wide(object) && binding.role.kind == RoleKind::Role {
+            let kind = object.get("roleRef").get("kind");
+            return Err(kind.invalid("a ClusterRoleBinding can only bind a ClusterRole"));
+        }
+        for (subject, node) in binding.subjects.iter().zip(object.get("subjects").items()) {
+            // Nobody in particular has the empty name, and must not gain by it.
+            if subject.name.is_empty() {
+                return Err(node.get("name").invalid("a name is required"));
+            }
+            let is_account = subject.kind == SubjectKind::ServiceAccount;
+            if is_account && subject.namespace.is_empty() && is_cluster_wide(object) {
+                return Err(node.invalid("a ServiceAccount needs its `namespace` here"));
+            }
+        }
+        Ok(binding)
+    }
+}
