@@ -60,6 +60,11 @@ impl<'a> Profile<'a> {
     }
 }
 
+/// Whether `key` is that of a seccomp or AppArmor annotation.
+pub fn is_annotation(key: &str) -> bool {
+    key == SECCOMP_POD || key.starts_with(SECCOMP_CONTAINER) || key.starts_with(APPARMOR_CONTAINER)
+}
+
 /// The pod's annotations whose keys start with `prefix`, by the container that each names.
 pub fn by_container<'a>(pod: &Pod<'a>, prefix: &str) -> HashMap<&'a str, Node<'a>> {
     let named = |(key, node): (&'a str, _)| Some((key.strip_prefix(prefix)?, node));

@@ -1,20 +1,32 @@
-//! Defaults, overrides and AppArmor.
+//! Defaults, overrides and AppArmor, and the edits that they share with other families.
 
-use super::Entry;
+mod apparmor;
+mod defaults;
+mod env;
+mod names;
+mod overrides;
+mod plan;
+mod resources;
+mod tolerations;
+
+pub(crate) use apparmor::AppArmor;
+pub(crate) use defaults::Defaults;
+pub(crate) use env::Variable;
+pub(crate) use names::{AnnotationKey, Annotations, Labels, annotations, distinct, pairs};
+pub(crate) use overrides::Overrides;
+pub(crate) use plan::Plan;
+pub(crate) use resources::Resources;
+pub(crate) use tolerations::Toleration;
+
+use super::{Entry, Stage};
 use crate::policy::Input;
 
-#[derive(Clone, Debug, serde::Deserialize, schemars::JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Defaults {}
-
-#[derive(Clone, Debug, serde::Deserialize, schemars::JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Overrides {}
-
-#[derive(Clone, Debug, serde::Deserialize, schemars::JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct AppArmor {}
-
-pub(super) fn load(_: &mut Input<'_>) -> Vec<Entry> {
-    Vec::new()
+pub(super) fn load(input: &mut Input<'_>) -> Vec<Entry> {
+    let defaults = input.sections(|spec| spec.defaults.clone());
+    let overrides = input.sections(|spec| spec.overrides.clone());
+    let profiles = input.sections(|spec| spec.app_armor.clone());
+    (defaults.map(|(policy, rule)| Entry::new(policy, Stage::Defaults, rule)))
+        .chain(overrides.map(|(policy, rule)| Entry::new(policy, Stage::Overrides, rule)))
+        .chain(profiles.map(|(policy, rule)| Entry::new(policy, Stage::Overrides, rule)))
+        .collect()
 }

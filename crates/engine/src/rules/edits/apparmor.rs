@@ -1,0 +1,86 @@
+//! Gives containers an AppArmor profile.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::Plan;
+use super::names::ContainerName;
+use crate::context::{Context, Event};
+use crate::facts::Answer;
+use crate::rules::Rule;
+use crate::rules::profile::{APPARMOR_CONTAINER, Profile, by_container};
+
+/// The AppArmor profile that containers run under, whatever they say themselves. Each is
+/// `runtime/default`, `unconfined` or `localhost/NAME`.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct AppArmor {
+    /// For every container that `containers` does not name.
+    #[schemars(with = "Option<String>")]
+    profile: Option<ProfileName>,
+    /// By the container's name.
+    #[schemars(with = "BTreeMap<String, String>")]
+    containers: BTreeMap<ContainerName, ProfileName>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+struct ProfileName(String);
+
+impl TryFrom<String> for ProfileName {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let is_valid = Profile::from_apparmor_annotation(&text).is_some_and(|it| match it {
+            Profile::Localhost(name) => (1..4096).contains(&name.len()) && name.trim() == name,
+            _ => true,
+        });
+        if is_valid {
+            return Ok(Self(text));
+        }
+        Err(format!(
+            "invalid AppArmor profile name: \"{text}\"; expected `runtime/default`, `unconfined` \
+             or `localhost/NAME`"
+        ))
+    }
+}
+
+impl Rule for AppArmor {
+    fn mutate<'a>(&'a self, cx: &mut Context<'a>) -> Answer<()> {
+        self.plan(cx).apply(cx);
+        Ok(())
+    }
+
+    fn validate<'a>(&'a self, cx: &mut Context<'a>) -> Answer<()> {
+        self.plan(cx).confirm(cx, self)
+    }
+}
+
+impl AppArmor {
+    fn plan<'a>(&'a self, cx: &Context<'a>) -> Plan<'a> {
+        let mut plan = Plan::default();
+        let Some((pod, event)) = cx.pod().filter(|(pod, _)| !pod.is_windows()) else { return plan };
+        let annotations = by_container(&pod, APPARMOR_CONTAINER);
+        plan.under("apparmor/profile");
+        for container in cx.new_containers() {
+            let named = self.containers.iter().find(|(name, _)| ***name == *container.name);
+            let Some(ProfileName(name)) = named.map(|named| named.1).or(self.profile.as_ref())
+            else {
+                continue;
+            };
+            let Some(profile) = Profile::from_apparmor_annotation(name) else { continue };
+            plan.within(container.name);
+            let effective = pod.effective(container, "appArmorProfile");
+            if Profile::from_field(effective.value()) != Some(profile) {
+                plan.set(container.security.get("appArmorProfile"), profile.to_field(cx.arena));
+            }
+            // The API server refuses a pod whose annotation and field differ.
+            if let (Some(&annotation), Event::Create) = (annotations.get(container.name), event) {
+                plan.set(annotation, name.as_str());
+            }
+        }
+        plan
+    }
+}

@@ -1,0 +1,66 @@
+//! Tolerations that the API server would accept.
+
+use podgate_cel::names;
+use podgate_document::{Arena, Value};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "Written")]
+#[schemars(with = "Written")]
+pub(crate) struct Toleration(Written);
+
+/// A toleration, as in a pod.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[schemars(rename = "TolerationFields")]
+struct Written {
+    key: String,
+    /// `Equal`, the default, or `Exists`.
+    operator: String,
+    value: String,
+    /// `NoSchedule`, `PreferNoSchedule` or `NoExecute`. Without one, all three.
+    effect: String,
+    toleration_seconds: Option<i64>,
+}
+
+impl TryFrom<Written> for Toleration {
+    type Error = String;
+
+    fn try_from(written: Written) -> Result<Self, String> {
+        let Written { key, operator, value, effect, toleration_seconds } = &written;
+        let exists = operator == "Exists";
+        let fault = if !["", "Equal", "Exists"].contains(&operator.as_str()) {
+            "`operator` must be `Equal` or `Exists`"
+        } else if !["", "NoSchedule", "PreferNoSchedule", "NoExecute"].contains(&effect.as_str()) {
+            "`effect` must be `NoSchedule`, `PreferNoSchedule` or `NoExecute`"
+        } else if key.is_empty() && !exists {
+            "`operator` must be `Exists` when `key` is empty"
+        } else if !key.is_empty() && !names::qualified_name(key).is_empty() {
+            "`key` must be a valid label key"
+        } else if exists && !value.is_empty() {
+            "`value` must be empty when `operator` is `Exists`"
+        } else if !names::label_value(value).is_empty() {
+            "`value` must be a valid label value"
+        } else if toleration_seconds.is_some() && effect != "NoExecute" {
+            "`effect` must be `NoExecute` when `tolerationSeconds` is set"
+        } else {
+            return Ok(Self(written));
+        };
+        Err(fault.into())
+    }
+}
+
+impl Toleration {
+    /// Each as the API server stores it, without empty fields.
+    pub fn values<'a>(all: &'a [Self], arena: &'a Arena) -> &'a [Value<'a>] {
+        arena.collect(all.iter().map(|Self(written)| {
+            let Written { key, operator, value, effect, toleration_seconds } = written;
+            let texts =
+                [("key", key), ("operator", operator), ("value", value), ("effect", effect)];
+            let set = texts.into_iter().filter(|(_, text)| !text.is_empty());
+            let seconds = toleration_seconds.map(|seconds| ("tolerationSeconds", seconds.into()));
+            arena.map(set.map(|(field, text)| (field, text.as_str().into())).chain(seconds))
+        }))
+    }
+}
