@@ -8,8 +8,8 @@ use podgate_document::{Arena, Draft, Node, Path, Value};
 use crate::facts::Answer;
 use crate::policy::{Exception, Policy};
 use crate::{
-    Action, Container, ContainerKind, Decision, Facts, Finding, Operation, Origin, Pod, PolicySet,
-    Request, Workload,
+    Action, Container, ContainerKind, Decision, Facts, Finding, Kind, Operation, Origin, Pod,
+    PolicySet, Request, Workload,
 };
 
 pub(crate) static ALWAYS_ON: Policy = Policy::BUILT_IN;
@@ -127,6 +127,16 @@ impl<'a> Context<'a> {
             self.namespace.set(Some(stored.open(self.arena)));
         }
         Ok(self.namespace.get().unwrap_or_default())
+    }
+
+    /// A watched, cluster-scoped object that the request names; null if there is none.
+    pub fn cluster_object(&self, kind: Kind<'_>, name: &str) -> Answer<Value<'a>> {
+        // A request can arrive before the watch has seen the object.
+        let found = match self.facts.object(kind, "", name)? {
+            None => self.facts.fetch(kind, "", name)?,
+            watched => watched,
+        };
+        Ok(found.map(|object| object.open(self.arena)).unwrap_or_default())
     }
 
     /// The labels that a `podSelector` reads: the pod's or template's, else the object's.

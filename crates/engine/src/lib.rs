@@ -42,8 +42,8 @@ pub mod policy;
 mod request;
 mod response;
 pub mod rules;
-pub mod words;
 pub mod static_pod;
+pub mod words;
 mod workload;
 
 pub use admission::{Origin, Phase};
