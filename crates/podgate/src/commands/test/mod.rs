@@ -1,0 +1,75 @@
+//! `podgate test`: runs a policy author's cases.
+
+mod case;
+mod expect;
+mod merge;
+mod output;
+mod suite;
+
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+
+use self::output::Format;
+use self::suite::Suite;
+use crate::input::{self, Place, Problem};
+use crate::policies::PolicyArgs;
+use crate::report::print_problems;
+use crate::status::Status;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// Files of PolicyTests, or folders to search for them
+    #[arg(value_name = "PATH", default_value = ".")]
+    paths: Vec<PathBuf>,
+    /// The output format
+    #[arg(short, long, value_enum, default_value_t)]
+    output: Format,
+    #[command(flatten)]
+    policies: PolicyArgs,
+}
+
+/// How one case went. It passed if nothing differs.
+struct Outcome {
+    name: String,
+    place: Place,
+    differences: Vec<String>,
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<Status> {
+        let runs: Vec<_> = input::find(&self.paths)
+            .into_par_iter()
+            .flat_map_iter(|input| match input {
+                Ok(input) => suite::run_all(&input, &self.policies),
+                Err(problem) => vec![Err(problem.into())],
+            })
+            .collect();
+        anyhow::ensure!(!runs.is_empty(), "no PolicyTest found");
+
+        let (mut suites, mut problems): (Vec<Suite>, Vec<Problem>) = Default::default();
+        for run in runs {
+            match run {
+                Ok(suite) => suites.push(suite),
+                Err(found) => problems.extend(found.0),
+            }
+        }
+        // Suites that share a broken policy would each report it.
+        let mut said = foldhash::HashSet::default();
+        problems.retain(|problem| said.insert(problem.to_string()));
+
+        print_problems(&problems);
+        self.output.print(&suites, &problems)?;
+        Ok(match suites.iter().flat_map(|suite| &suite.outcomes).all(Outcome::passed) {
+            _ if !problems.is_empty() => Status::Failed,
+            true => Status::Admitted,
+            false => Status::Denied,
+        })
+    }
+}
+
+impl Outcome {
+    fn passed(&self) -> bool {
+        self.differences.is_empty()
+    }
+}
