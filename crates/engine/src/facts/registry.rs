@@ -1,7 +1,18 @@
 //! What image registries hold.
 
-use super::Offline;
+use std::sync::Arc;
 
-pub trait Registry {}
+use super::{Answer, Offline, Unanswered};
+use crate::rules::images::Reference;
 
-impl Registry for Offline<'_> {}
+pub trait Registry {
+    /// The digest that the tag of `image` now stands for. The engine asks only about registries
+    /// that a policy names.
+    fn digest(&self, image: &Reference<'_>) -> Answer<Arc<str>>;
+}
+
+impl Registry for Offline<'_> {
+    fn digest(&self, _: &Reference<'_>) -> Answer<Arc<str>> {
+        Err(Unanswered::Failed("registries are not contacted without --resolve-tags".into()))
+    }
+}

@@ -1,0 +1,90 @@
+//! Writes rewritten and pinned images into pods and builds.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use super::fields::{self, ImageField, is_build, is_writable};
+use super::originals::Originals;
+use super::plan::{Outcome, Plan, plain_image};
+use super::{Reference, Section};
+use crate::Origin;
+use crate::context::{Context, Event};
+use crate::facts::Answer;
+use crate::rules::Rule;
+
+pub(super) struct Mutation {
+    pub enforced: Arc<[Arc<Section>]>,
+}
+
+impl Rule for Mutation {
+    fn mutate<'a>(&'a self, cx: &mut Context<'a>) -> Answer<()> {
+        if !(cx.pod().is_some() || is_build(cx.request.kind)) || stays_as_written(cx) {
+            return Ok(());
+        }
+        let mut plan = Plan::new(cx, &*self.enforced)?;
+        if plan.is_empty() {
+            return Ok(());
+        }
+        let (mut draft, mut originals) = (cx.draft(), Originals::new(cx));
+        let changed = fields::changed(cx);
+        for field in &changed {
+            if !is_writable(cx, field) {
+                continue;
+            }
+            let Outcome { image, failure } = plan.outcome(cx, field);
+            match image {
+                Some(image) => {
+                    field.set(&mut draft, cx.arena.format(image));
+                    originals.record(field);
+                }
+                None if is_outdated(cx, &plan, &originals, field) => originals.forget(field),
+                None => {}
+            }
+            if let Some(failure) = failure {
+                cx.report(failure);
+            }
+        }
+        plan.answered()?;
+        // The pods of an updated template are all new, so other rules must see them rewritten
+        // throughout. Only what changed can be a reason to refuse the update.
+        for field in kept_by_template(cx, &changed) {
+            let outcome = plain_image(&field).map(|image| plan.rewritten(cx, &field, &image));
+            if let Some(image) = outcome.and_then(|outcome| outcome.image) {
+                field.set(&mut draft, cx.arena.format(image));
+            }
+        }
+        originals.write(&mut draft);
+        cx.apply(&draft);
+        Ok(())
+    }
+}
+
+/// A BuildConfig is to its Builds as a Deployment is to its pods: only its file is ever changed.
+pub(super) fn stays_as_written(cx: &Context<'_>) -> bool {
+    cx.request.kind.name == "BuildConfig" && cx.origin != Origin::Manifest
+}
+
+fn kept_by_template<'a>(cx: &Context<'a>, changed: &[ImageField<'a>]) -> Vec<ImageField<'a>> {
+    if cx.owner.is_none() || cx.previous.is_none() {
+        return Vec::new();
+    }
+    let changed: HashSet<_> = changed.iter().map(|field| field.image.path()).collect();
+    fields::all(cx).into_iter().filter(|field| !changed.contains(&field.image.path())).collect()
+}
+
+/// Whether an update has replaced the image that the field's recorded original led to.
+fn is_outdated<'a>(
+    cx: &Context<'a>,
+    plan: &Plan<'a>,
+    originals: &Originals<'a>,
+    field: &ImageField<'a>,
+) -> bool {
+    let leads_elsewhere = || {
+        let original = Reference::parse(originals.recorded(field)?).ok()?;
+        let expected = plan.rewritten(cx, field, &original).image.unwrap_or(original);
+        let image = plain_image(field)?;
+        Some((expected.name(), expected.effective_tag()) != (image.name(), image.effective_tag()))
+    };
+    matches!(cx.pod(), Some((_, Event::Update))) && leads_elsewhere() == Some(true)
+}

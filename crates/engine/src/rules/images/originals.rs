@@ -1,0 +1,91 @@
+//! The annotations that keep each changed image as its author wrote it.
+
+use std::cell::OnceCell;
+
+use foldhash::HashMap;
+use podgate_document::{Draft, Node, Value};
+
+use super::{Holder, ImageField};
+use crate::context::Context;
+
+/// The API server refuses an object whose annotations pass 256 KiB. Other rules add theirs later,
+/// so originals stop short of that.
+const MAX_ANNOTATION_BYTES: usize = 240 << 10;
+
+pub(super) struct Originals<'a> {
+    annotations: Node<'a>,
+    /// The position of each annotation.
+    positions: OnceCell<HashMap<&'a str, usize>>,
+    /// Keys, with the value to set or none to remove.
+    edits: Vec<(&'a str, Option<&'a str>)>,
+    /// False for a subresource, where the API server drops changes to metadata.
+    is_stored: bool,
+}
+
+impl<'a> Originals<'a> {
+    pub fn new(cx: &Context<'a>) -> Self {
+        Self {
+            annotations: cx.object().get("metadata").get("annotations"),
+            positions: OnceCell::new(),
+            edits: Vec::new(),
+            is_stored: cx.request.subresource.is_empty(),
+        }
+    }
+
+    pub fn record(&mut self, field: &ImageField<'a>) {
+        self.edits.push((key(field), Some(field.image.text())));
+    }
+
+    pub fn forget(&mut self, field: &ImageField<'a>) {
+        self.edits.push((key(field), None));
+    }
+
+    pub fn recorded(&self, field: &ImageField<'a>) -> Option<&'a str> {
+        let position = *self.positions.get_or_init(|| self.index()).get(key(field))?;
+        self.annotations.value().entries()[position].1.as_str()
+    }
+
+    pub fn write(self, draft: &mut Draft<'a>) {
+        if self.edits.is_empty() || !self.is_stored {
+            return;
+        }
+        let old = self.annotations.value().entries();
+        let mut used: usize = old.iter().map(|(key, value)| key.len() + value.text().len()).sum();
+        let mut entries: Vec<_> = old.iter().copied().map(Some).collect();
+        let mut positions = self.index();
+        for (key, value) in self.edits {
+            used += value.map_or(0, |value| key.len() + value.len());
+            let position = *positions.entry(key).or_insert_with(|| {
+                entries.push(None);
+                entries.len() - 1
+            });
+            let value = value.filter(|_| used <= MAX_ANNOTATION_BYTES);
+            entries[position] = value.map(|value| (key, Value::Str(value)));
+        }
+        draft.set(
+            self.annotations.path(),
+            self.annotations.arena().map(entries.into_iter().flatten()),
+        );
+    }
+
+    fn index(&self) -> HashMap<&'a str, usize> {
+        self.annotations.value().entries().iter().map(|entry| entry.0).zip(0..).collect()
+    }
+}
+
+/// A container's or a volume's name is always valid after the slash of a key.
+fn key<'a>(field: &ImageField<'a>) -> &'a str {
+    let arena = field.image.arena();
+    match field.holder {
+        Holder::Container(_, name) => {
+            arena.format(format_args!("original-image.podgate.dev/{name}"))
+        }
+        Holder::Volume(name) => {
+            arena.format(format_args!("original-volume-image.podgate.dev/{name}"))
+        }
+        Holder::BuildSource(index, _) => {
+            arena.format(format_args!("original-image.podgate.dev/source-{index}"))
+        }
+        Holder::BuildStrategy(_) => "original-image.podgate.dev/strategy",
+    }
+}

@@ -1,0 +1,181 @@
+//! Image references, read as container runtimes read them.
+
+use std::borrow::Cow;
+use std::fmt;
+
+pub const DOCKER_HUB: &str = "docker.io";
+const MAX_PATH_BYTES: usize = 255;
+const MAX_TAG_BYTES: usize = 128;
+
+/// `HOST[:PORT]/PATH[:TAG][@DIGEST]`, with the host and `library/` that a short name leaves out.
+///
+/// ```
+/// use podgate_engine::rules::images::Reference;
+///
+/// let image = Reference::parse("nginx")?;
+/// assert_eq!((image.registry(), image.path()), ("docker.io", "library/nginx"));
+/// assert_eq!((image.tag, image.effective_tag()), (None, Some("latest")));
+/// # Ok::<(), podgate_engine::rules::images::InvalidReference>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reference<'a> {
+    name: Cow<'a, str>,
+    pub tag: Option<&'a str>,
+    pub digest: Option<&'a str>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum InvalidReference {
+    #[error("invalid reference format")]
+    Format,
+    #[error("invalid reference format: repository name must be lowercase")]
+    Uppercase,
+    #[error("invalid reference format: repository name must not be more than 255 characters")]
+    TooLong,
+    #[error("invalid reference format: cannot specify 64-byte hexadecimal strings")]
+    ImageId,
+    #[error(
+        "invalid reference format: a digest is sha256:, sha384: or sha512: and the whole hash in lowercase"
+    )]
+    Digest,
+}
+
+impl<'a> Reference<'a> {
+    pub fn parse(text: &'a str) -> Result<Self, InvalidReference> {
+        if text.len() == 64 && is_hex(text) {
+            return Err(InvalidReference::ImageId);
+        }
+        let (written, tag, digest) = split(text);
+        let (host, path) = match written.split_once('/') {
+            Some((first, path)) if stands_for_host(first) => (Some(first), path),
+            _ => (None, written),
+        };
+        if path.bytes().any(|b| b.is_ascii_uppercase()) {
+            return Err(InvalidReference::Uppercase);
+        }
+        if !(host.is_none_or(is_host) && is_path(path) && tag.is_none_or(is_tag)) {
+            return Err(InvalidReference::Format);
+        }
+        if !digest.is_none_or(is_digest) {
+            return Err(InvalidReference::Digest);
+        }
+        let registry = host.map_or(DOCKER_HUB, canonical_host);
+        let library = if registry == DOCKER_HUB && !path.contains('/') { "library/" } else { "" };
+        if library.len() + path.len() > MAX_PATH_BYTES {
+            return Err(InvalidReference::TooLong);
+        }
+        let name = match host == Some(registry) && library.is_empty() {
+            true => Cow::Borrowed(written),
+            false => Cow::Owned([registry, "/", library, path].concat()),
+        };
+        Ok(Self { name, tag, digest })
+    }
+
+    /// The registry and the path: `docker.io/library/nginx`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The host, and the port if there is one.
+    pub fn registry(&self) -> &str {
+        self.name.split_once('/').unwrap_or_default().0
+    }
+
+    pub fn path(&self) -> &str {
+        self.name.split_once('/').unwrap_or_default().1
+    }
+
+    /// The tag, which is `latest` where there is neither tag nor digest.
+    pub fn effective_tag(&self) -> Option<&'a str> {
+        self.tag.or(self.digest.is_none().then_some("latest"))
+    }
+
+    /// The name as it is compared: a host is the same in any case.
+    pub fn key(&self) -> Cow<'_, str> {
+        match self.name.bytes().any(|b| b.is_ascii_uppercase()) {
+            true => Cow::Owned(self.name.to_ascii_lowercase()),
+            false => Cow::Borrowed(&self.name),
+        }
+    }
+
+    /// This image at `digest`. The tag stays, for readers and for rules on tags.
+    pub fn pinned(self, digest: &'a str) -> Self {
+        Self { tag: self.effective_tag(), digest: Some(digest), name: self.name }
+    }
+
+    /// What follows the name: `:TAG@DIGEST`.
+    pub(super) fn version(&self) -> impl fmt::Display + use<'a> {
+        let (tag, digest) = (self.tag, self.digest);
+        fmt::from_fn(move |f| {
+            tag.map_or(Ok(()), |tag| write!(f, ":{tag}"))?;
+            digest.map_or(Ok(()), |digest| write!(f, "@{digest}"))
+        })
+    }
+}
+
+impl fmt::Display for Reference<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.name, self.version())
+    }
+}
+
+/// The name, tag and digest as written. A colon before the last slash is a port's.
+pub(super) fn split(text: &str) -> (&str, Option<&str>, Option<&str>) {
+    let (rest, digest) = text.split_once('@').map_or((text, None), |(a, b)| (a, Some(b)));
+    match rest.rsplit_once(':') {
+        Some((name, tag)) if !tag.contains('/') => (name, Some(tag), digest),
+        _ => (rest, None, digest),
+    }
+}
+
+/// Whether a first segment is a host, rather than an account on Docker Hub.
+pub(super) fn stands_for_host(segment: &str) -> bool {
+    segment == "localhost" || segment.bytes().any(|b| matches!(b, b'.' | b':' | b'A'..=b'Z'))
+}
+
+pub fn canonical_host(host: &str) -> &str {
+    if host == "index.docker.io" { DOCKER_HUB } else { host }
+}
+
+pub(super) fn is_host(text: &str) -> bool {
+    let is_port = |port: &str| !port.is_empty() && port.bytes().all(|b| b.is_ascii_digit());
+    let host = text.rsplit_once(':').filter(|(_, port)| is_port(port)).map_or(text, |(a, _)| a);
+    let is_label = |label: &[u8]| {
+        !matches!(label, [] | [b'-', ..] | [.., b'-'])
+            && label.iter().all(|&b| b.is_ascii_alphanumeric() || b == b'-')
+    };
+    match host.as_bytes() {
+        [b'[', ip @ .., b']'] => {
+            !ip.is_empty() && ip.iter().all(|&b| b.is_ascii_hexdigit() || b == b':')
+        }
+        name => name.split(|&b| b == b'.').all(is_label),
+    }
+}
+
+/// Runs of lowercase letters and digits, with one separator between each two.
+pub(super) fn is_path(text: &str) -> bool {
+    let is_plain = |b: &u8| matches!(b, b'a'..=b'z' | b'0'..=b'9');
+    let is_separator =
+        |run: &[u8]| matches!(run, b"/" | b"." | b"_" | b"__") || run.iter().all(|&b| b == b'-');
+    let bytes = text.as_bytes();
+    bytes.first().is_some_and(is_plain)
+        && bytes.last().is_some_and(is_plain)
+        && bytes.split(is_plain).all(is_separator)
+}
+
+pub(super) fn is_tag(text: &str) -> bool {
+    (1..=MAX_TAG_BYTES).contains(&text.len())
+        && !text.starts_with(['.', '-'])
+        && text.bytes().all(|b| b.is_ascii_alphanumeric() || matches!(b, b'_' | b'.' | b'-'))
+}
+
+pub fn is_digest(text: &str) -> bool {
+    text.split_once(':').is_some_and(|(algorithm, hash)| {
+        matches!((algorithm, hash.len()), ("sha256", 64) | ("sha384", 96) | ("sha512", 128))
+            && is_hex(hash)
+    })
+}
+
+fn is_hex(text: &str) -> bool {
+    text.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'))
+}
