@@ -3,7 +3,7 @@
 //! The search follows only what decided the result: the false term of an `&&`, the item that broke
 //! an `all`, the branch that was taken. A field that was merely read on the way is not blamed.
 
-use podgate_document::{Step, Value as Document};
+use podgate_document::{Arena, Path, Step, Value as Document};
 
 use super::loops::bind;
 use super::{Evaluation, Scope};
@@ -14,19 +14,21 @@ use crate::value::{List, Map, Value};
 type Suspect<'a> = (Value<'a>, Option<&'a str>);
 
 impl<'a> Evaluation<'a> {
-    /// The way to the deepest part of `object` that decided the result of `program`, which may be a
-    /// field that is missing. It is empty if no part stands out.
-    pub fn blame(&self, program: &'a Program) -> Vec<Step<'a>> {
+    /// The deepest part of `object` that decided the result of `program`, which may be a field that
+    /// is missing. It is the root if no part stands out.
+    pub fn blame<'p>(&self, program: &'a Program, arena: &'p Arena) -> Path<'p> {
         let mut suspects = Vec::new();
         self.runtime.expression(|| self.suspect(&program.root, None, &mut suspects));
         let mut deepest = Vec::new();
         locate(self.inputs.object, &suspects, &mut Vec::new(), &mut deepest);
         // A test of the kind is a guard, not a fault.
-        if deepest.len() == 1 && matches!(deepest[0], Step::Key("kind" | "apiVersion")) {
-            Vec::new()
-        } else {
-            deepest
+        if matches!(deepest[..], [Step::Key("kind" | "apiVersion")]) {
+            return Path::ROOT;
         }
+        deepest.into_iter().fold(Path::ROOT, |path, step| match step {
+            Step::Key(key) => path.join(arena, arena.str(key)),
+            Step::Index(index) => path.join(arena, index),
+        })
     }
 
     fn suspect(&self, node: &'a Node, scope: Scope<'_, 'a>, suspects: &mut Vec<Suspect<'a>>) {

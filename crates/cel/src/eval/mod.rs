@@ -87,15 +87,10 @@ impl<'a> Evaluation<'a> {
         self.runtime.total_steps()
     }
 
-    /// Counts a visit to `value`, one level further down, against the limits. A value can share its
-    /// parts, so whoever walks a result needs this to be sure of finishing.
-    pub fn visit<T>(
-        &self,
-        value: Value<'a>,
-        walk: impl FnOnce() -> std::result::Result<T, Error<'a>>,
-    ) -> std::result::Result<T, Error<'a>> {
-        self.runtime.reserve(size_of::<Value>() + value.weight())?;
-        self.runtime.descend(walk)
+    /// Counts a copy of `value`, without its parts, against the limits. A value can share its parts,
+    /// so whoever copies a result needs this to be sure of finishing.
+    pub fn meter(&self, value: Value<'a>) -> std::result::Result<(), Error<'a>> {
+        self.runtime.reserve(size_of::<Value>() + value.weight())
     }
 
     fn eval(&self, node: &'a Node, scope: Scope<'_, 'a>) -> Result<'a> {
