@@ -33,6 +33,7 @@ mod eval;
 mod go;
 mod library;
 mod program;
+mod quantity;
 mod runtime;
 mod types;
 mod value;
@@ -43,6 +44,7 @@ pub use eval::{Evaluation, Inputs};
 pub use library::authorizer::{Access, Authorizer, Decision, Resource, ServiceAccount, Target};
 pub use library::regex::go_regex;
 pub use program::{Program, Variables};
+pub use quantity::Quantity;
 pub use value::{List, Map, Object, Value};
 
 /// The API server's complaints about a name: none, if it is valid.

@@ -232,7 +232,7 @@ impl<'a> Runtime<'a> {
             (Value::Url(a), Value::Url(b)) => a == b,
             (Value::Ip(a), Value::Ip(b)) => a == b,
             (Value::Cidr(a), Value::Cidr(b)) => a == b,
-            (Value::Quantity(a), Value::Quantity(b)) => a.compare(b).is_eq(),
+            (Value::Quantity(a), Value::Quantity(b)) => a == b,
             (Value::Semver(a), Value::Semver(b)) => a.compare(b).is_eq(),
             (Value::Format(a), Value::Format(b)) => a.name == b.name,
             _ => a.compare(b).is_ok_and(std::cmp::Ordering::is_eq),

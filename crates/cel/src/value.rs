@@ -9,10 +9,11 @@ use crate::error::{Error, Result};
 use crate::library::authorizer::{self, Check, Decision};
 use crate::library::names::{self, Format};
 use crate::library::net::{self, Cidr};
-use crate::library::quantity::{self, Quantity};
+use crate::library::quantity;
 use crate::library::semver::{self, Semver};
 use crate::library::time::Timestamp;
 use crate::library::url::{self, Url};
+use crate::quantity::Quantity;
 use crate::types::Type;
 
 /// The result of an expression.

@@ -202,7 +202,7 @@ fn a_pod_of_20_000_containers_is_handled_whole() {
 
 #[test]
 fn quantities_are_exact() {
-    let read = |text: &str| text.parse::<Quantity>().unwrap();
+    let read = |text: &str| Quantity::parse(text).unwrap();
     for (written, printed) in [
         ("0.5", "500m"),
         ("1.5Gi", "1536Mi"),
@@ -211,17 +211,18 @@ fn quantities_are_exact() {
         ("1000", "1k"),
         ("1e4", "10e3"),
         ("0.0000000001", "1n"),
-        ("1.500", "1.500"),
+        ("1.500", "1500m"),
         ("9Ei", "9223372036854775807"),
         ("-0Gi", "0"),
     ] {
         assert_eq!(read(written).to_string(), printed);
     }
+    assert!(read("1.500").is_verbatim() && !read("1.5").is_verbatim());
     assert_eq!(read("1Ki"), read("1024"));
     assert!(read("9007199254740993") > read("9007199254740992"));
     assert!(read("1e2000000000") > read("1Ei") && read("-1e2000000000") < read("-1n"));
     for text in ["", "1GB", "1 Gi", "1e", "1.2.3", "1K", "１"] {
-        assert!(text.parse::<Quantity>().is_err(), "{text}");
+        assert!(Quantity::parse(text).is_err(), "{text}");
     }
 }
 

@@ -81,9 +81,8 @@ proptest! {
     }
 
     #[test]
-    fn a_printed_quantity_reads_back(text in "[+-]?[0-9]{0,12}(\\.[0-9]{0,12})?([numkM]|[KMGTPE]i|e-?[0-9]{1,9})?") {
-        prop_assume!(!text.is_empty());
-        let quantity: Quantity = text.parse().unwrap();
-        prop_assert_eq!(quantity.to_string().parse::<Quantity>().unwrap(), quantity);
+    fn a_printed_quantity_reads_back(text in "[+-]?[0-9]{1,12}(\\.[0-9]{0,12})?([numkM]|[KMGTPE]i|e-?[0-9]{1,9})?") {
+        let quantity = Quantity::parse(&text).unwrap();
+        prop_assert_eq!(Quantity::parse(&quantity.to_string()).unwrap(), quantity);
     }
 }

@@ -186,7 +186,7 @@ fn compare_type_errors(oracle: &Oracle, rng: &mut Rng, pod: Place<'_>) -> Vec<St
     }
     let (_, spec) = pod.fields().find(|(name, _)| *name == "spec").unwrap();
     let mut specs: Vec<_> = (0..1000).map(|_| sample_in(spec, rng)).collect();
-    let quantities = "+|.|-.|m|Ki|e3|1e|1e+|1E|1Ee3|1e3m|1K|1ki|1i|1 Gi| 1Gi |1Gi\n|1..|--1|1e1.5|0x1|1_0|1e99999999999999999999";
+    let quantities = "+|.|-.|m|Ki|Ei|.Pi|e-12|e3|1e|1e+|1E|1Ee3|1e3m|1K|1ki|1i|1 Gi| 1Gi |1Gi\n|1..|--1|1e1.5|0x1|1_0|1e99999999999999999999";
     specs.extend(quantities.split('|').map(|text| json!({"overhead": {"cpu": text}})));
 
     let disagreement = |spec| {

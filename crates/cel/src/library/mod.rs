@@ -120,7 +120,7 @@ impl Library {
         fn order<'a>(arguments: &[Value<'a>]) -> Result<'a, Ordering> {
             match arguments[0] {
                 Value::Semver(version) => Ok(version.compare(arguments[1].semver()?)),
-                other => Ok(other.quantity()?.compare(arguments[1].quantity()?)),
+                other => Ok(other.quantity()?.cmp(arguments[1].quantity()?)),
             }
         }
         self.method("isGreaterThan", &[of, of], Bool, |_, args| {

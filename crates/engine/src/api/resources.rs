@@ -1,5 +1,6 @@
 //! A pod's requests and limits.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use podgate_document::{Arena, Entry, Value};
@@ -11,17 +12,33 @@ pub(super) const CONTAINER_LISTS: [&str; 2] = ["initContainers", "containers"];
 
 /// A quantity, written as a string or a number.
 pub(crate) fn quantity(value: Value<'_>) -> Option<Quantity> {
-    match value {
-        Value::Str(text) => text.trim_matches(' ').parse().ok(),
-        Value::Int(number) => number.to_string().parse().ok(),
-        // kubectl sends a number as Go spells it, and the spelling sets the quantity's format.
-        Value::Float(number) if (1e-6..1e21).contains(&number.abs()) => {
-            number.to_string().parse().ok()
-        }
-        Value::Float(number) if number.abs() < 1.0 => format!("{number:e}").parse().ok(),
-        Value::Float(number) => format!("{number:e}").replace('e', "e+").parse().ok(),
-        _ => None,
+    Quantity::parse(&spelling(value)?).ok()
+}
+
+/// A quantity as the server hands it back after `change`. Anything else stays as it is.
+pub(super) fn respelled<'a>(
+    arena: &'a Arena,
+    value: Value<'a>,
+    change: fn(Quantity) -> Quantity,
+) -> Value<'a> {
+    let Some(text) = spelling(value) else { return value };
+    match Quantity::parse(&text).map(change) {
+        Ok(quantity) if quantity.is_verbatim() => arena.str(&text).into(),
+        Ok(quantity) => arena.format(quantity).into(),
+        Err(_) => value,
     }
+}
+
+/// kubectl sends a number as Go spells it, and the spelling sets the quantity's format.
+fn spelling(value: Value<'_>) -> Option<Cow<'_, str>> {
+    Some(match value {
+        Value::Str(text) => text.trim_matches(' ').into(),
+        Value::Int(number) => number.to_string().into(),
+        Value::Float(number) if number.abs() < 1e-6 => format!("{number:e}").into(),
+        Value::Float(number) if number.abs() < 1e21 => number.to_string().into(),
+        Value::Float(number) => format!("{number:e}").replace('e', "e+").into(),
+        _ => return None,
+    })
 }
 
 pub(super) fn is_huge_pages(resource: &str) -> bool {
@@ -47,9 +64,7 @@ pub(super) fn totals<'a>(
         sidecars: Option<Quantity>,
         starting: Option<Quantity>,
     }
-    let plus = |sum: &Option<Quantity>, amount: &Quantity| {
-        Some(sum.as_ref().map_or_else(|| amount.clone(), |sum| sum + amount))
-    };
+    let plus = |sum: Option<Quantity>, amount| Some(sum.map_or(amount, |sum| sum + amount));
     let mut usages = BTreeMap::<&str, Usage>::new();
     for list in ["containers", "initContainers"] {
         for container in spec.get(list).items() {
@@ -58,12 +73,12 @@ pub(super) fn totals<'a>(
                 let Some(amount) = quantity(amount) else { continue };
                 let usage = usages.entry(name).or_default();
                 if list == "containers" {
-                    usage.running = plus(&usage.running, &amount);
+                    usage.running = plus(usage.running, amount);
                 } else if container.get("restartPolicy").text() == "Always" {
-                    usage.running = plus(&usage.running, &amount);
-                    usage.sidecars = plus(&usage.sidecars, &amount);
+                    usage.running = plus(usage.running, amount);
+                    usage.sidecars = plus(usage.sidecars, amount);
                 } else {
-                    usage.starting = plus(&usage.sidecars, &amount).max(usage.starting.take());
+                    usage.starting = plus(usage.sidecars, amount).max(usage.starting);
                 }
             }
         }
@@ -81,7 +96,7 @@ pub(super) fn qos_class(arena: &Arena, spec: Value<'_>) -> &'static str {
     let containers = CONTAINER_LISTS.iter().flat_map(|list| spec.get(list).items());
     let all = if has_own { &[own] } else { arena.collect(containers.map(|c| c.get("resources"))) };
 
-    let positive = |amount| quantity(amount).filter(|amount| *amount > Quantity::default());
+    let positive = |amount| quantity(amount).filter(|amount| *amount > 0.into());
     let pairs = all.iter().flat_map(|resources| {
         ["cpu", "memory"]
             .map(|name| ["requests", "limits"].map(|side| positive(resources.get(side).get(name))))

@@ -7,8 +7,9 @@ pub(super) mod workload;
 
 use podgate_document::{Arena, Value};
 
+use super::Quantity;
 use super::edit::{EMPTY, Edit};
-use super::resources::quantity;
+use super::resources::respelled;
 use super::schema::{Field, Schema, Struct, Type, Zero};
 use super::types::time;
 
@@ -40,10 +41,8 @@ pub(super) fn decode<'a>(arena: &'a Arena, of: &Type, value: Value<'a>) -> Value
         (Type::Int32 | Type::Int64 | Type::IntOrStr, Value::Null) => 0.into(),
         (Type::Str, Value::Null) => "".into(),
         (Type::Quantity | Type::Amount, Value::Null) => "0".into(),
-        (Type::Quantity, _) => quantity(value).map_or(value, |exact| arena.format(exact).into()),
-        (Type::Amount, _) => {
-            quantity(value).map_or(value, |exact| arena.format(exact.rounded_to_milli()).into())
-        }
+        (Type::Quantity, _) => respelled(arena, value, |exact| exact),
+        (Type::Amount, _) => respelled(arena, value, Quantity::rounded_to_milli),
         (Type::Time, Value::Str(text)) => {
             time(text).map_or(value, |time| arena.format(format_args!("{time:.0}")).into())
         }
