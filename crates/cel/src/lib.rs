@@ -4,9 +4,9 @@
 //! them over one request's documents.
 //!
 //! ```
-//! use podgate_cel::{Compiler, Evaluation, Inputs, Role, Value};
+//! use podgate_cel::{Compiler, Evaluation, Inputs, Role, Scratch, Value};
 //!
-//! let arena = bumpalo::Bump::new();
+//! let arena = Scratch::new();
 //! let mut compiler = Compiler::new(&arena, false);
 //! compiler.define("limit", "quantity('1Gi')").unwrap();
 //! let program = compiler.compile("quantity('512Mi').isLessThan(variables.limit)", Role::Condition).unwrap();
@@ -38,6 +38,8 @@ mod runtime;
 mod types;
 mod value;
 
+/// Where a compiler keeps its types, and an evaluation the values that it builds.
+pub use bumpalo::Bump as Scratch;
 pub use compile::{CompileError, Compiler, Role};
 pub use error::{Error, Limit};
 pub use eval::{Evaluation, Inputs};

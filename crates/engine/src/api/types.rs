@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use podgate_document::{Invalid, Node, Path, Step, Value};
 
 use super::resources::quantity;
-use super::schema::{Type, pod::PodTemplateSpec};
+use super::schema::{Schema, Type, pod::PodTemplateSpec};
 
 /// How many errors [`type_errors`] reports at most.
 pub const MAX_TYPE_ERRORS: usize = 20;
@@ -14,9 +14,16 @@ pub const MAX_TYPE_ERRORS: usize = 20;
 ///
 /// Null is always right, and so is a quantity that is yet to be filled in, such as `${MEMORY}`.
 pub fn type_errors<'a>(pod: Node<'a>) -> Vec<Invalid<'a>> {
-    let mut search = Search { root: pod, errors: Vec::new() };
-    search.visit(&PodTemplateSpec, pod.value(), None);
-    search.errors
+    Schema(&PodTemplateSpec).type_errors(pod)
+}
+
+impl Schema {
+    /// The same for any place in a built-in kind.
+    pub fn type_errors<'a>(self, node: Node<'a>) -> Vec<Invalid<'a>> {
+        let mut search = Search { root: node, errors: Vec::new() };
+        search.visit(self.0, node.value(), None);
+        search.errors
+    }
 }
 
 struct Search<'a> {

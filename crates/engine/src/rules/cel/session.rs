@@ -1,0 +1,167 @@
+//! Running a policy's expressions for one request: their inputs, budgets and access checks.
+//!
+//! Here [`Unanswered::Failed`] is any error that ends the policy's run, under its failure policy.
+
+use std::cell::Cell;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use podgate_cel::{
+    Access, Authorizer, Decision, Error, Evaluation, Inputs, Limit, Program, Resource, Scratch,
+    Target, Variables,
+};
+use podgate_document::Value;
+
+use super::view;
+use crate::User;
+use crate::context::Context;
+use crate::facts::{self, Answer, Unanswered};
+
+/// The API server's cost budget for a policy's validations together, or for one mutation.
+pub const BUDGET: u64 = 10_000_000;
+
+/// A policy's work on one object, under one binding and with one parameter.
+pub struct Session<'c, 'a> {
+    cx: &'c Context<'a>,
+    variables: &'a Variables,
+    object: Value<'a>,
+    params: Value<'a>,
+    /// What the expressions build, which is freed with the session.
+    scratch: Scratch,
+}
+
+/// What the API server withholds from some of a policy's expressions.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Without {
+    Nothing,
+    /// From match conditions.
+    Namespace,
+    /// From messages and audit annotations.
+    Authorizer,
+}
+
+/// Expressions that share the values of the variables, and a cost budget.
+pub struct Run<'s> {
+    pub evaluation: Evaluation<'s>,
+    budget: u64,
+    /// The caller's time slice, and how many of this run's steps have been taken from it.
+    slice: Option<&'s AtomicU64>,
+    paid: Cell<u64>,
+}
+
+impl<'c, 'a> Session<'c, 'a> {
+    pub fn new(
+        cx: &'c Context<'a>,
+        variables: &'a Variables,
+        object: Value<'a>,
+        params: Value<'a>,
+    ) -> Self {
+        Self { cx, variables, object, params, scratch: Scratch::new() }
+    }
+
+    /// A run for these programs. The costly inputs are built only if one of them reads them.
+    pub fn start<'p>(
+        &self,
+        programs: impl IntoIterator<Item = &'p Program> + Clone,
+        without: Without,
+        budget: u64,
+    ) -> Answer<Run<'_>> {
+        let (cx, slice) = (self.cx, self.cx.facts.time_slice());
+        let reads = |input: fn(&Program) -> bool| programs.clone().into_iter().any(input);
+        let has_namespace = without != Without::Namespace && reads(Program::reads_namespace);
+        let inputs = Inputs {
+            object: self.object,
+            old_object: cx.request.old_object,
+            params: self.params,
+            request: if reads(Program::reads_request) { view::request(cx) } else { Value::Null },
+            namespace: if has_namespace { view::namespace(cx)? } else { Value::Null },
+            authorizer: (without != Without::Authorizer).then_some(self),
+            max_steps: slice.map_or(u64::MAX, |slice| slice.load(Relaxed)),
+        };
+        Ok(Run {
+            evaluation: Evaluation::new(&self.scratch, self.variables, inputs),
+            budget,
+            slice,
+            paid: Cell::new(0),
+        })
+    }
+}
+
+impl<'s> Run<'s> {
+    /// The expression's value, or its error as the API server words it.
+    pub fn evaluate(&self, program: &'s Program) -> Answer<Result<podgate_cel::Value<'s>, String>> {
+        let result = self.evaluation.run(program);
+        self.pay()?;
+        match result {
+            Err(Error::Unanswered) => Err(Unanswered::Pending),
+            _ if self.evaluation.cost() > self.budget => Err(Unanswered::Failed(
+                "validation failed due to running out of cost budget, no further validation rules will be run".into(),
+            )),
+            // Steps and memory are the whole run's, so nothing after this could be evaluated.
+            Err(error @ Error::Exceeded(Limit::Steps | Limit::Memory)) => Err(Unanswered::Failed(wording(program, error))),
+            result => Ok(result.map_err(|error| wording(program, error))),
+        }
+    }
+
+    /// What is left of the cost budget.
+    pub fn remaining(&self) -> u64 {
+        self.budget.saturating_sub(self.evaluation.cost())
+    }
+
+    /// Takes the steps so far from the time slice. Once that is used up, the decision must wait.
+    pub fn pay(&self) -> Answer<()> {
+        let Some(slice) = self.slice else { return Ok(()) };
+        let steps = self.evaluation.steps();
+        let left = slice.load(Relaxed).saturating_sub(steps - self.paid.replace(steps));
+        slice.store(left, Relaxed);
+        if left == 0 { Err(Unanswered::Pending) } else { Ok(()) }
+    }
+}
+
+fn wording(program: &Program, error: Error<'_>) -> String {
+    format!("expression '{}' resulted in error: {error}", program.source())
+}
+
+impl Authorizer for Session<'_, '_> {
+    fn request_resource(&self) -> Resource<'_> {
+        let request = &self.cx.request;
+        Resource {
+            group: request.resource.group,
+            resource: request.resource.name,
+            subresource: request.subresource,
+            namespace: request.namespace,
+            name: request.name,
+            ..Resource::default()
+        }
+    }
+
+    fn check(&self, access: &Access<'_>) -> Option<Decision<'_>> {
+        let arena = self.cx.arena;
+        let user = access.service_account.map_or(self.cx.request.user, |account| {
+            let name = arena.format(format_args!(
+                "system:serviceaccount:{}:{}",
+                account.namespace, account.name
+            ));
+            // The API server asks with the account's own two groups, and not `system:authenticated`.
+            let user = User::impersonated(arena, name, &[]);
+            User { groups: &user.groups[..2], ..user }
+        });
+        let asker = facts::Access { user, verb: access.verb, ..Default::default() };
+        let question = match access.target {
+            Target::Path(path) => facts::Access { path: Some(path), ..asker },
+            Target::Resource(Resource {
+                group, resource, subresource, namespace, name, ..
+            }) => facts::Access { group, resource, subresource, namespace, name, ..asker },
+        };
+        match self.cx.facts.authorize(&question) {
+            Ok(permission) => Some(Decision {
+                allowed: permission.allowed,
+                reason: arena.str(&permission.reason),
+                error: None,
+            }),
+            Err(Unanswered::Failed(cause)) => {
+                Some(Decision { error: Some(arena.str(&cause)), ..Decision::default() })
+            }
+            Err(Unanswered::Pending) => None,
+        }
+    }
+}

@@ -1,0 +1,292 @@
+//! ValidatingAdmissionPolicy.
+
+use podgate_cel::{Compiler, Program, Role};
+use podgate_document::{Invalid, Node, Path, Value};
+use serde_json::json;
+
+use super::binding::{Binding, ValidationAction};
+use super::policy::{Bound, Invocation, only_spec_fields};
+use super::read::{distinct, each, expression, required};
+use super::session::{BUDGET, Run, Session, Without};
+use crate::context::Context;
+use crate::facts::{Answer, Unanswered};
+use crate::rules::Rule;
+use crate::{Action, Finding, Origin, Reason};
+
+/// The API server's limits on what expressions give, in bytes.
+const MAX_MESSAGE: usize = 5 << 10;
+const MAX_ANNOTATION: usize = 10 << 10;
+/// The API server drops a webhook's audit annotation if its key is longer.
+const MAX_ANNOTATION_KEY: usize = 63;
+
+const FAILURE_KEY: &str = "validation_failure";
+
+pub struct Validating {
+    validations: Vec<Validation>,
+    annotations: Vec<(String, Program)>,
+}
+
+struct Validation {
+    test: Program,
+    message_expression: Option<Program>,
+    /// What is said if there is no message expression, or it gives nothing usable.
+    message: String,
+    reason: Reason,
+}
+
+/// What a policy says of a request under one binding.
+#[derive(Default)]
+struct Outcome<'a> {
+    failures: Vec<Failure<'a>>,
+    annotations: Vec<(&'a str, &'a str)>,
+}
+
+struct Failure<'a> {
+    finding: Finding<'a>,
+    /// The validation's position. Without one, the failure denies whatever the binding's actions.
+    index: Option<usize>,
+}
+
+impl Validating {
+    pub fn read<'a>(spec: Node<'a>, compiler: &Compiler<'_>) -> Result<Self, Invalid<'a>> {
+        only_spec_fields(spec, ["validations", "auditAnnotations"])?;
+        let known = ["expression", "message", "messageExpression", "reason"];
+        let validations =
+            each(spec.get("validations"), &known, |node| Validation::read(node, compiler))?;
+        let annotations =
+            each(spec.get("auditAnnotations"), &["key", "valueExpression"], |node| {
+                Ok((
+                    required(node.get("key"))?.into(),
+                    expression(compiler, node.get("valueExpression"), Role::Annotation)?,
+                ))
+            })?;
+        distinct(spec.get("auditAnnotations"), "key")?;
+        if validations.is_empty() && annotations.is_empty() {
+            return Err(
+                spec.invalid("validations or auditAnnotations must contain at least one item")
+            );
+        }
+        Ok(Self { validations, annotations })
+    }
+}
+
+impl Validation {
+    fn read<'a>(node: Node<'a>, compiler: &Compiler<'_>) -> Result<Self, Invalid<'a>> {
+        let test = expression(compiler, node.get("expression"), Role::Condition)?;
+        let message = match node.get("message").decode::<Option<&str>>()?.unwrap_or_default().trim()
+        {
+            "" => format!("failed expression: {}", test.source().trim()),
+            message if message.contains(['\n', '\r']) => {
+                return Err(node.get("message").invalid("message must not contain line breaks"));
+            }
+            message => message.into(),
+        };
+        let source =
+            node.get("messageExpression").present().filter(|source| source.value() != "".into());
+        let message_expression =
+            source.map(|source| expression(compiler, source, Role::Message)).transpose()?;
+        let reason = match node.get("reason").decode::<Option<_>>()?.unwrap_or(Reason::Invalid) {
+            Reason::BadRequest | Reason::InternalError => {
+                return Err(node.get("reason").invalid(
+                    "expected Unauthorized, Forbidden, Invalid or RequestEntityTooLarge",
+                ));
+            }
+            reason => reason,
+        };
+        Ok(Self { test, message_expression, message, reason })
+    }
+}
+
+impl Rule for Bound<Validating> {
+    fn validate<'a>(&'a self, cx: &mut Context<'a>) -> Answer<()> {
+        // The API server judges a workload's pods only when they are created.
+        if cx.owner.is_some() && cx.origin != Origin::Manifest {
+            return Ok(());
+        }
+        let mut annotations = Vec::new();
+        for Invocation { binding, params } in self.invocations(cx)? {
+            let mut outcome = Outcome::default();
+            if let Err(cause) = params {
+                self.fail(&mut outcome, cause, None);
+            }
+            for &param in params.unwrap_or_default() {
+                let earlier = outcome.failures.len();
+                match self.judge(cx, param, &mut outcome) {
+                    Err(Unanswered::Failed(cause)) => {
+                        outcome.failures.truncate(earlier);
+                        self.fail(&mut outcome, cx.arena.str(&cause), Some(0));
+                    }
+                    other => other?,
+                }
+            }
+            outcome.failures.into_iter().for_each(|failure| self.report(cx, binding, failure));
+            annotations.append(&mut outcome.annotations);
+        }
+        self.publish(cx, &annotations);
+        Ok(())
+    }
+}
+
+impl Bound<Validating> {
+    fn judge<'a>(
+        &'a self,
+        cx: &Context<'a>,
+        param: Value<'a>,
+        outcome: &mut Outcome<'a>,
+    ) -> Answer<()> {
+        let session = Session::new(cx, &self.variables, cx.request.object, param);
+        if !self.conditions_hold(&session)? {
+            return Ok(());
+        }
+        let validations = &self.body.validations;
+        let run = session.start(
+            validations.iter().map(|validation| &validation.test),
+            Without::Nothing,
+            BUDGET,
+        )?;
+        let mut failed = Vec::new();
+        for (index, validation) in validations.iter().enumerate() {
+            match run.evaluate(&validation.test)? {
+                Ok(podgate_cel::Value::Bool(true)) => {}
+                result => failed.push((index, validation, result.err())),
+            }
+        }
+        if !failed.is_empty() {
+            let programs =
+                validations.iter().filter_map(|validation| validation.message_expression.as_ref());
+            let messages = session.start(programs, Without::Authorizer, run.remaining())?;
+            for (index, validation, error) in failed {
+                match error {
+                    Some(error) => self.fail(outcome, cx.arena.str(&error), Some(index)),
+                    None => {
+                        let finding = validation.finding(cx, &run, &messages)?;
+                        outcome.failures.push(Failure { finding, index: Some(index) });
+                    }
+                }
+            }
+        }
+        self.annotate(cx, &session, outcome)
+    }
+
+    fn annotate<'a>(
+        &'a self,
+        cx: &Context<'a>,
+        session: &Session<'_, 'a>,
+        outcome: &mut Outcome<'a>,
+    ) -> Answer<()> {
+        let annotations = &self.body.annotations;
+        if annotations.is_empty() {
+            return Ok(());
+        }
+        let run = session.start(
+            annotations.iter().map(|(_, program)| program),
+            Without::Authorizer,
+            BUDGET,
+        )?;
+        for (key, program) in annotations {
+            match run.evaluate(program)? {
+                Ok(podgate_cel::Value::Str(value)) if !value.trim().is_empty() => {
+                    let value = value.trim();
+                    outcome.annotations.push((
+                        key,
+                        cx.arena.str(&value[..value.floor_char_boundary(MAX_ANNOTATION)]),
+                    ));
+                }
+                Ok(_) => {}
+                Err(error) => self.fail(outcome, cx.arena.str(&error), None),
+            }
+        }
+        Ok(())
+    }
+
+    /// Applies the failure policy to an error.
+    fn fail<'a>(&self, outcome: &mut Outcome<'a>, cause: &'a str, index: Option<usize>) {
+        if self.fails_closed {
+            let finding =
+                Finding { reason: Reason::Invalid, ..Finding::new("cel/error", Path::ROOT, cause) };
+            outcome.failures.push(Failure { finding, index });
+        }
+    }
+
+    fn report<'a>(
+        &'a self,
+        cx: &mut Context<'a>,
+        binding: &'a Binding,
+        Failure { finding, index }: Failure<'a>,
+    ) {
+        let (arena, message) = (cx.arena, finding.message);
+        let action = index.map_or(Action::Deny, |_| binding.action());
+        let source = format_args!(
+            "ValidatingAdmissionPolicy '{}' with binding '{}'",
+            self.name, binding.name
+        );
+        let summary = match action.min(cx.action()) {
+            Action::Deny => arena.format(format_args!("{source} denied request: {message}")),
+            _ => arena.format(format_args!("Validation failed for {source}: {message}")),
+        };
+        cx.report(Finding { action, summary: Some(summary), ..finding });
+        // The API server records the first failure only.
+        let is_recorded =
+            || cx.decision.audit_annotations.iter().any(|(key, _)| *key == FAILURE_KEY);
+        if let Some(index) =
+            index.filter(|_| binding.actions.contains(&ValidationAction::Audit) && !is_recorded())
+        {
+            let failure = json!([{
+                "message": message,
+                "policy": self.name,
+                "binding": binding.name,
+                "expressionIndex": index,
+                "validationActions": binding.actions,
+            }]);
+            cx.decision.audit_annotations.push((FAILURE_KEY, arena.format(failure)));
+        }
+    }
+
+    /// Records each key once, with the distinct values that the bindings and parameters gave it.
+    fn publish<'a>(&self, cx: &mut Context<'a>, annotations: &[(&'a str, &'a str)]) {
+        for (key, _) in &self.body.annotations {
+            let mut seen = foldhash::HashSet::default();
+            let values =
+                annotations.iter().filter(|(other, value)| other == key && seen.insert(value));
+            let values: Vec<_> = values.map(|(_, value)| *value).collect();
+            if !values.is_empty() {
+                // The API server's `policy/key` cannot be used: it puts the webhook's name before a slash.
+                let name = &self.name[..self
+                    .name
+                    .floor_char_boundary(MAX_ANNOTATION_KEY.saturating_sub(key.len() + 1))];
+                let key = cx.arena.format(format_args!("{name}.{key}")).trim_start_matches('.');
+                cx.decision.audit_annotations.push((key, cx.arena.str(&values.join(", "))));
+            }
+        }
+    }
+}
+
+impl Validation {
+    /// The finding for a false test.
+    fn finding<'a: 's, 's>(
+        &'a self,
+        cx: &Context<'a>,
+        run: &Run<'s>,
+        messages: &Run<'s>,
+    ) -> Answer<Finding<'a>> {
+        let computed =
+            self.message_expression.as_ref().map(|program| messages.evaluate(program)).transpose();
+        let message = match computed {
+            Ok(Some(Ok(podgate_cel::Value::Str(text))))
+                if (1..=MAX_MESSAGE).contains(&text.trim().len())
+                    && !text.trim().contains('\n') =>
+            {
+                cx.arena.str(text.trim())
+            }
+            Err(Unanswered::Pending) => return Err(Unanswered::Pending),
+            _ => &self.message,
+        };
+        // A webhook's answer has no place for a path.
+        let path = if cx.origin == Origin::Webhook {
+            Path::ROOT
+        } else {
+            run.evaluation.blame(&self.test, cx.arena)
+        };
+        Ok(Finding { reason: self.reason, ..Finding::new("cel/validation", path, message) })
+    }
+}
