@@ -33,6 +33,20 @@ enum Format {
     Exponent,
 }
 
+impl Default for Quantity {
+    /// Zero.
+    fn default() -> Self {
+        Self {
+            units: 0,
+            scale: 0,
+            compact: true,
+            sum: false,
+            format: Format::Decimal,
+            verbatim: false,
+        }
+    }
+}
+
 /// What a suffix multiplies by.
 #[derive(Clone, Copy)]
 enum Suffix {

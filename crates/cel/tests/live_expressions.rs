@@ -29,6 +29,7 @@ fn policy<'a>(cases: impl Iterator<Item = (usize, &'a str)>) -> Value {
 /// The first complaint about each expression that does not load, without its position.
 fn refusals(cluster: &ControlPlane, cases: &[(usize, &str)]) -> HashMap<usize, String> {
     let reply = cluster.api.dry_run().create(&policy(cases.iter().copied()));
+    assert_eq!(reply.code, 422, "{reply}");
     let refusal = |cause: &Value| {
         let index = cause["field"].as_str()?.split(['[', ']']).nth(1)?.parse::<usize>().ok()?;
         let first_line = cause["message"].as_str()?.lines().next()?;
