@@ -1,0 +1,35 @@
+//! The fixes that cannot change how a workload runs. Any that is not named here is unsafe.
+
+use foldhash::HashSet;
+use podgate_document::{Draft, Node, Path, Value};
+use podgate_engine::{Container, Pod};
+
+/// `object` with those of `mended`'s changes to the pod at `template` that are safe.
+pub fn safe_part<'a>(object: Node<'a>, template: Option<Path<'a>>, mended: Value<'a>) -> Value<'a> {
+    let Some(template) = template else { return object.value() };
+    let pod = Pod::new(object.at(template));
+    let wanted = Pod::new(Node::root(object.arena(), mended).at(template));
+    let mut draft = Draft::new(object.value());
+
+    // The webhook gives the pod these anyway. Kubernetes' own annotations are settings, though.
+    let is_setting = |key: &str| key.contains("kubernetes.io/");
+    let annotations = wanted.annotations().entries().filter(|(key, _)| !is_setting(key));
+    for (_, entry) in wanted.labels().entries().chain(annotations) {
+        if object.value().at(entry.path()).is_null() {
+            draft.set(entry.path(), entry.value());
+        }
+    }
+
+    // Beside a user other than root, this only says what is already so.
+    let says_non_root =
+        |container: &&Container<'a>| container.security.get("runAsNonRoot").is_true();
+    let non_root: HashSet<_> =
+        wanted.containers.iter().filter(says_non_root).map(|c| c.name).collect();
+    for container in pod.containers.iter().filter(|container| non_root.contains(container.name)) {
+        let has_user = pod.effective(container, "runAsUser").as_int().is_some_and(|user| user > 0);
+        if has_user && pod.effective(container, "runAsNonRoot").is_null() {
+            draft.set(container.security.get("runAsNonRoot").path(), true);
+        }
+    }
+    draft.finish(object.arena())
+}
