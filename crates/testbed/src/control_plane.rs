@@ -4,8 +4,6 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
-use tempfile::TempDir;
-
 use crate::installed::cached_tool;
 use crate::{Api, Https, Identity, Process, free_port, tool};
 
@@ -75,7 +73,8 @@ impl ControlPlaneBuilder {
         let https = Https::new(&format!("https://127.0.0.1:{port}"), &identity.ca);
         let api = Api::new(https, &token);
 
-        let folder = TempDir::with_prefix("podgate-cluster-").expect("a scratch folder");
+        let etcd = start_etcd(&etcd_url);
+        let folder = etcd.scratch().to_owned();
         let signing_key = rcgen::KeyPair::generate().expect("a key");
         for (name, text) in [
             ("tls.crt", identity.certificate),
@@ -85,10 +84,10 @@ impl ControlPlaneBuilder {
             ("tokens.csv", format!("{token},admin,admin,system:masters\n")),
             ("kubeconfig", api.kubeconfig()),
         ] {
-            fs::write(folder.path().join(name), text).expect("a scratch file");
+            fs::write(folder.join(name), text).expect("a scratch file");
         }
 
-        let components = vec![start_etcd(&etcd_url)];
+        let components = vec![etcd];
         let mut plane = ControlPlane {
             api,
             api_server: None,
@@ -129,7 +128,8 @@ pub struct ControlPlane {
     options: ControlPlaneBuilder,
     port: u16,
     etcd_url: String,
-    folder: TempDir,
+    /// etcd's scratch folder, where every component finds its files.
+    folder: PathBuf,
 }
 
 impl ControlPlane {

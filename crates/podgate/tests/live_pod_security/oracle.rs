@@ -14,9 +14,9 @@ omitStages: [RequestReceived]
 rules: [{level: Metadata, verbs: [create], resources: [{resources: [pods]}]}]
 ";
 
-static ORACLE: LazyLock<(ControlPlane, Program)> = LazyLock::new(|| {
+static ORACLE: LazyLock<ControlPlane> = LazyLock::new(|| {
     let files = podgate!().file("audit.yaml", AUDIT_POLICY);
-    let cluster = ControlPlane::builder()
+    ControlPlane::builder()
         .admission_plugin("LimitPodHardAntiAffinityTopology")
         // Spares each of several hundred namespaces its service account.
         .flag("--disable-admission-plugins=ServiceAccount")
@@ -24,12 +24,11 @@ static ORACLE: LazyLock<(ControlPlane, Program)> = LazyLock::new(|| {
         .flag(&format!("--audit-policy-file={}", files.path("audit.yaml").display()))
         // Standard output, which goes away with the process.
         .flag("--audit-log-path=-")
-        .start();
-    (cluster, files)
+        .start()
 });
 
 pub fn api() -> &'static Api {
-    &ORACLE.0.api
+    &ORACLE.api
 }
 
 pub fn seed() -> u64 {
@@ -41,7 +40,7 @@ pub fn audit_annotations(pods: &[Value]) -> Vec<Value> {
     let key = |object: &Value| format!("{}/{}", object["namespace"], object["name"]);
     let mut found = HashMap::new();
     eventually("the audit log has every pod", || {
-        let log = ORACLE.0.api_server().log();
+        let log = ORACLE.api_server().log();
         for mut event in log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok()) {
             found.insert(key(&event["objectRef"]), event["annotations"].take());
         }
