@@ -5,6 +5,7 @@ mod cluster;
 mod commands;
 mod input;
 mod policies;
+mod progress;
 mod report;
 mod runtime;
 mod server;
