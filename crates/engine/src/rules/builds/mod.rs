@@ -1,8 +1,57 @@
-//! OpenShift build settings.
+//! OpenShift's build defaults and overrides, and the pod that a Build becomes.
 
-use super::Entry;
-use crate::policy::Input;
+mod build;
+mod config;
+mod defaults;
+mod overrides;
+mod pod;
+mod resolve;
+mod volumes;
 
-pub(super) fn load(_: &mut Input<'_>) -> Vec<Entry> {
-    Vec::new()
+use podgate_document::{Arena, Invalid, Node, Value};
+
+use self::build::BuildPod;
+use self::defaults::Defaults;
+use self::overrides::Overrides;
+pub use self::pod::{BUILDER_IMAGE, Options};
+use super::{Entry, Stage};
+use crate::policy::{Input, Policy};
+use crate::{Pod, PolicySet};
+
+pub(super) fn load(input: &mut Input<'_>) -> Vec<Entry> {
+    let (defaults, overrides) = config::take(input);
+    let defaults = defaults
+        .into_iter()
+        .map(|(name, rule)| Entry::new(Policy::named(name), Stage::Defaults, rule));
+    let overrides = overrides
+        .into_iter()
+        .map(|(name, rule)| Entry::new(Policy::named(name), Stage::Overrides, rule));
+    defaults.chain(overrides).collect()
+}
+
+/// The pod that OpenShift's build controller makes of a Build, under the loaded build settings.
+pub fn pod_for<'a>(
+    build: Node<'a>,
+    policies: &'a PolicySet,
+    options: &Options,
+) -> Result<Value<'a>, Invalid<'a>> {
+    let arena = build.arena();
+    let mut pod = pod::from_strategy(build, options)?;
+    let read = |pod| BuildPod::read(&view(arena, pod)).map_err(|why| build.invalid(why));
+    for defaults in policies.rules::<Defaults>() {
+        pod = defaults.plan(&read(pod)?).applied_to(arena, pod);
+    }
+    pod = defaults::log_level(&read(pod)?).applied_to(arena, pod);
+    for overrides in policies.rules::<Overrides>() {
+        pod = overrides.plan(&read(pod)?).applied_to(arena, pod);
+    }
+    pod = resolve::plan(&read(pod)?, policies.given()).applied_to(arena, pod);
+    match crate::api::type_errors(Node::root(arena, pod)).first() {
+        Some(invalid) => Err(build.invalid(format_args!("its pod would be invalid: {invalid}"))),
+        None => Ok(pod),
+    }
+}
+
+fn view<'a>(arena: &'a Arena, pod: Value<'a>) -> Pod<'a> {
+    Pod::new(Node::root(arena, pod))
 }

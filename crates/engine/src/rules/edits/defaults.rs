@@ -72,15 +72,15 @@ impl Defaults {
             plan.fill_annotations(pod.annotations(), pairs(&self.annotations));
             plan.fill_keys(pod.spec.get("nodeSelector"), pairs(&self.node_selector));
             let tolerations = Toleration::values(&self.tolerations, arena);
-            plan.fill_items(pod.spec.get("tolerations"), "key", tolerations.iter().copied());
+            plan.fill_items(pod.spec.get("tolerations"), "key", tolerations);
             let secrets = self.image_pull_secrets.iter();
             let secrets = secrets.map(|secret| arena.map([("name", secret.as_ref().into())]));
-            plan.fill_items(pod.spec.get("imagePullSecrets"), "name", secrets);
+            plan.fill_items(pod.spec.get("imagePullSecrets"), "name", arena.collect(secrets));
         }
         let (env, shared) = (Variable::values(&self.env, arena), pod.spec.value().get("resources"));
         for container in cx.new_containers() {
             plan.within(container.name);
-            plan.fill_items(container.node.get("env"), "name", env.iter().copied());
+            plan.fill_items(container.node.get("env"), "name", env);
             if container.kind != ContainerKind::Ephemeral {
                 self.resources.fill(&mut plan, container.node.get("resources"), shared);
             }

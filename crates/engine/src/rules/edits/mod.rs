@@ -3,6 +3,7 @@
 mod apparmor;
 mod defaults;
 mod env;
+pub(crate) mod merge;
 mod names;
 mod overrides;
 mod plan;
@@ -12,7 +13,10 @@ mod tolerations;
 pub(crate) use apparmor::AppArmor;
 pub(crate) use defaults::Defaults;
 pub(crate) use env::Variable;
-pub(crate) use names::{AnnotationKey, Annotations, Labels, annotations, distinct, pairs};
+pub(crate) use names::{
+    AnnotationKey, Annotations, Labels, ObjectName, annotations, as_label_value, distinct, go_bool,
+    pairs,
+};
 pub(crate) use overrides::Overrides;
 pub(crate) use plan::Plan;
 pub(crate) use resources::Resources;

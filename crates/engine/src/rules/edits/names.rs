@@ -19,6 +19,20 @@ pub(crate) fn pairs<K: Deref<Target = str>, V: Deref<Target = str>>(
     map.iter().map(|(key, value)| (&**key, &**value))
 }
 
+/// As much of a name as is a valid label value.
+pub(crate) fn as_label_value(name: &str) -> &str {
+    name[..name.floor_char_boundary(63)].trim_end_matches(|c: char| !c.is_ascii_alphanumeric())
+}
+
+/// A boolean as Go's `strconv.ParseBool` reads it.
+pub(crate) fn go_bool(text: &str) -> Option<bool> {
+    match text {
+        "1" | "t" | "T" | "true" | "True" | "TRUE" => Some(true),
+        "0" | "f" | "F" | "false" | "False" | "FALSE" => Some(false),
+        _ => None,
+    }
+}
+
 /// A string about which `$complaints` has none.
 macro_rules! checked_name {
     ($name:ident, $what:literal, $complaints:expr) => {

@@ -2,6 +2,7 @@
 
 use podgate_document::{Arena, Draft, Node, Path, Step, Value};
 
+use super::merge;
 use crate::context::Context;
 use crate::facts::Answer;
 use crate::rules::{Rule, Stage};
@@ -89,44 +90,14 @@ impl<'a> Plan<'a> {
         self.annotate(map, pairs.filter(|(key, _)| map.find(key).is_none()));
     }
 
-    /// Appends those of `items` whose `field` has a value that no item of the list has.
-    pub fn fill_items(
-        &mut self,
-        list: Node<'a>,
-        field: &str,
-        items: impl IntoIterator<Item = Value<'a>>,
-    ) {
-        let own = list.value().items();
-        let is_missing = |item: &Value| {
-            let key = item.get(field).text();
-            own.iter().all(|other| other.get(field).text() != key)
-        };
-        let mut missing = items.into_iter().filter(is_missing).peekable();
-        if missing.peek().is_some() {
-            self.set(list, list.arena().list(own.iter().copied().chain(missing)));
-        }
+    /// See [`merge::filled`].
+    pub fn fill_items(&mut self, list: Node<'a>, field: &str, items: &[Value<'a>]) {
+        self.set(list, merge::filled(list.arena(), list.value(), field, items.iter().copied()));
     }
 
-    /// For each value of `field` among `items`, puts those items where the list has its own, or
-    /// else at its end.
+    /// See [`merge::overridden`].
     pub fn set_items(&mut self, list: Node<'a>, field: &str, items: &[Value<'a>]) {
-        if items.is_empty() {
-            return;
-        }
-        let key = |item: &Value<'a>| item.get(field).text();
-        let (mut unplaced, mut merged) = (items.to_vec(), Vec::new());
-        for own in list.value().items() {
-            if items.iter().any(|item| key(item) == key(own)) {
-                merged.extend(unplaced.extract_if(.., |item| key(item) == key(own)));
-            } else {
-                merged.push(*own);
-            }
-        }
-        // Items that share a key stand together, as they would after a second pass.
-        while let Some(next) = unplaced.first().map(key) {
-            merged.extend(unplaced.extract_if(.., |item| key(item) == next));
-        }
-        self.set(list, list.arena().list(merged));
+        self.set(list, merge::overridden(list.arena(), list.value(), field, items));
     }
 
     /// `object` with the edits made.

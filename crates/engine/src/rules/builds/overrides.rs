@@ -1,0 +1,81 @@
+//! What a build gets whatever it says itself.
+
+use podgate_document::Value;
+use serde::Deserialize;
+
+use super::build::{BUILD_NAME, BuildPod, OS_LABEL};
+use super::config::ImageLabel;
+use crate::context::Context;
+use crate::facts::Answer;
+use crate::rules::Rule;
+use crate::rules::edits::{self, Annotations, Labels, Plan, Toleration, merge, pairs};
+
+/// The API server gives every pod tolerations for these, after OpenShift has replaced its list.
+const ALWAYS_TOLERATED: [&str; 2] =
+    ["node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"];
+
+/// A `BuildOverridesConfig`, or the cluster's `buildOverrides` as one.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(super) struct Overrides {
+    pub force_pull: Option<bool>,
+    #[serde(deserialize_with = "edits::distinct")]
+    pub image_labels: Vec<ImageLabel>,
+    pub node_selector: Labels,
+    pub tolerations: Vec<Toleration>,
+    #[serde(deserialize_with = "edits::annotations")]
+    pub annotations: Annotations,
+}
+
+impl Rule for Overrides {
+    fn mutate<'a>(&'a self, cx: &mut Context<'a>) -> Answer<()> {
+        self.requested_plan(cx).apply(cx);
+        Ok(())
+    }
+
+    fn validate<'a>(&'a self, cx: &mut Context<'a>) -> Answer<()> {
+        self.requested_plan(cx).confirm(cx, self)
+    }
+}
+
+impl Overrides {
+    fn requested_plan<'a>(&'a self, cx: &mut Context<'a>) -> Plan<'a> {
+        let Some(pod) = BuildPod::requested(cx) else { return Plan::default() };
+        BuildPod::read(&pod).map(|target| self.plan(&target)).unwrap_or_else(|why| {
+            let message = format_args!("unable to get build from pod: {why}");
+            let place = pod.annotations().get(BUILD_NAME).path();
+            cx.report(cx.finding("builds/unreadable", place, message));
+            Plan::default()
+        })
+    }
+
+    pub fn plan<'a>(&'a self, target: &BuildPod<'a>) -> Plan<'a> {
+        let (pod, arena, mut plan) = (target.pod, target.build.arena(), Plan::default());
+        plan.under("builds/overrides").annotate(pod.annotations(), pairs(&self.annotations));
+        let selector = pairs(&self.node_selector).filter(|pair| pair.0 != OS_LABEL);
+        plan.set_keys(pod.spec.get("nodeSelector"), selector);
+        if !self.tolerations.is_empty() {
+            let own = pod.spec.get("tolerations");
+            let is_kept = |own: &Value| ALWAYS_TOLERATED.contains(&own.get("key").text());
+            let kept = own.value().items().iter().copied().filter(is_kept);
+            let given = Value::List(Toleration::values(&self.tolerations, arena));
+            plan.set(own, merge::filled(arena, given, "key", kept));
+        }
+
+        let mut build = Plan::default();
+        let labels = ImageLabel::values(&self.image_labels, arena);
+        build.set_items(target.image_labels(), "name", labels);
+        if let (Some(strategy), Some(is_forced)) = (target.strategy, self.force_pull) {
+            build.set(strategy.node.get("forcePull"), is_forced);
+        }
+        target.write(&mut plan, build.applied_to(arena, target.build.value()), &[]);
+
+        if let Some(is_forced) = self.force_pull.filter(|_| target.is_custom()) {
+            let policy = if is_forced { "Always" } else { "IfNotPresent" };
+            for container in target.containers() {
+                plan.within(container.name).set(container.node.get("imagePullPolicy"), policy);
+            }
+        }
+        plan
+    }
+}

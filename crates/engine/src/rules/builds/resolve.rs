@@ -1,0 +1,88 @@
+//! Turns a Build's variables into plain values, since the builder cannot look anything up.
+
+use foldhash::HashMap;
+use podgate_document::{Arena, Value};
+
+use super::build::BuildPod;
+use crate::Kind;
+use crate::facts::Given;
+use crate::rules::edits::Plan;
+
+/// The kernel passes no longer variable to a program. Without a limit, references to references
+/// would double a value's size with each.
+const MAX_VALUE_BYTES: usize = 128 << 10;
+
+/// A reference to a Secret, or to a ConfigMap that is not given, stays as it is.
+pub(super) fn plan<'a>(target: &BuildPod<'a>, given: &Given) -> Plan<'a> {
+    let (arena, build) = (target.build.arena(), target.build.value());
+    let (mut known, mut resolving) = (HashMap::default(), Plan::default());
+    for variable in target.strategy.iter().flat_map(|strategy| strategy.env().items()) {
+        let value = match variable.value().get("valueFrom") {
+            Value::Null => expanded(variable.get("value").text(), &known).map(|it| arena.str(&it)),
+            source => referenced(arena, source, build.get("metadata"), given),
+        };
+        let Some(value) = value else { continue };
+        let name = variable.get("name").text();
+        known.insert(name, value);
+        if value != variable.get("value").text() || !variable.get("valueFrom").is_null() {
+            resolving.set(variable, arena.map([("name", name.into()), ("value", value.into())]));
+        }
+    }
+    let mut plan = Plan::default();
+    target.write(&mut plan, resolving.applied_to(arena, build), &[]);
+    plan
+}
+
+fn referenced<'a>(
+    arena: &'a Arena,
+    source: Value<'a>,
+    metadata: Value<'a>,
+    given: &Given,
+) -> Option<&'a str> {
+    if let Some(path) = source.get("fieldRef").get("fieldPath").as_str() {
+        let field = path.strip_prefix("metadata.")?;
+        return match field.strip_suffix("']").and_then(|field| field.split_once("['")) {
+            Some((map, key)) => Some(metadata.get(map).get(key).text()),
+            None => metadata.get(field).as_str(),
+        };
+    }
+    let [name, key] = ["name", "key"].map(|field| source.get("configMapKeyRef").get(field).text());
+    let map = given.get(Kind::core("ConfigMap"), metadata.get("namespace").text(), name)?;
+    map.open(arena).get("data").get(key).as_str()
+}
+
+/// `text` with each `$(NAME)` of a known variable replaced, and `$$` as `$`.
+fn expanded(text: &str, known: &HashMap<&str, &str>) -> Option<String> {
+    let (mut out, mut rest) = (String::new(), text);
+    while let Some((before, after)) = rest.split_once('$') {
+        out.push_str(before);
+        rest = match after.strip_prefix('(').map(|name| name.split_once(')')) {
+            Some(Some((name, after))) => {
+                match known.get(name) {
+                    Some(value) => out.push_str(value),
+                    None => out.extend(["$(", name, ")"]),
+                }
+                after
+            }
+            Some(None) => return Some(out + "$" + &after.replace("$$", "$")),
+            None => {
+                out.push('$');
+                after.strip_prefix('$').unwrap_or(after)
+            }
+        };
+        if out.len() > MAX_VALUE_BYTES {
+            return None;
+        }
+    }
+    Some(out + rest)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_known_and_unescaped_references_expand() {
+        let known = [("A", "1")].into_iter().collect();
+        let expanded = super::expanded("$(A)-$$(A)-$(B)-$A-$(A", &known);
+        assert_eq!(expanded.as_deref(), Some("1-$(A)-$(B)-$A-$(A"));
+    }
+}

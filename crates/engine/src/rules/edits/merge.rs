@@ -1,0 +1,58 @@
+//! Merging maps, and lists whose items one field tells apart.
+
+use podgate_document::{Arena, Value};
+
+/// The first item of that name.
+pub(crate) fn named<'a>(list: Value<'a>, name: &str) -> Option<Value<'a>> {
+    list.items().iter().copied().find(|item| item.get("name").text() == name)
+}
+
+/// `list`, then those of `items` whose `field` has a value that none of its own has.
+pub(crate) fn filled<'a>(
+    arena: &'a Arena,
+    list: Value<'a>,
+    field: &str,
+    items: impl IntoIterator<Item = Value<'a>>,
+) -> Value<'a> {
+    let is_missing = |item: &Value| {
+        let key = item.get(field).text();
+        list.items().iter().all(|own| own.get(field).text() != key)
+    };
+    let mut missing = items.into_iter().filter(is_missing).peekable();
+    if missing.peek().is_none() {
+        return list;
+    }
+    arena.list(list.items().iter().copied().chain(missing))
+}
+
+/// `list` with, for each value of `field` among `items`, those items in place of its own, or else
+/// at its end.
+pub(crate) fn overridden<'a>(
+    arena: &'a Arena,
+    list: Value<'a>,
+    field: &str,
+    items: &[Value<'a>],
+) -> Value<'a> {
+    if items.is_empty() {
+        return list;
+    }
+    let key = |item: &Value<'a>| item.get(field).text();
+    let mut groups = foldhash::HashMap::<_, Vec<_>>::default();
+    items.iter().for_each(|item| groups.entry(key(item)).or_default().push(*item));
+    // A group is placed whole at its key's first mention, as it would be by a second pass.
+    let mut merged = Vec::with_capacity(list.items().len() + items.len());
+    for item in list.items().iter().chain(items) {
+        match groups.get_mut(key(item)) {
+            Some(group) => merged.append(group),
+            None => merged.push(*item),
+        }
+    }
+    arena.list(merged)
+}
+
+/// The map `under`, with the entries of `over` in place of its own for the same keys.
+pub(crate) fn overlaid<'a>(arena: &'a Arena, under: Value<'a>, over: Value<'a>) -> Value<'a> {
+    let covered: foldhash::HashSet<_> = over.entries().iter().map(|entry| entry.0).collect();
+    let kept = under.entries().iter().filter(|entry| !covered.contains(entry.0));
+    arena.map(kept.chain(over.entries()).copied())
+}

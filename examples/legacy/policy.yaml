@@ -1,0 +1,6 @@
+apiVersion: podgate.dev/v1
+kind: PodPolicy
+metadata:
+  name: legacy
+spec:
+  legacyAnnotations: convert
