@@ -1,0 +1,61 @@
+//! A template carries its creator's identity, which the controller then copies to each pod.
+
+use super::identity;
+use super::pods::RULE;
+use super::scope::Scope;
+use crate::context::Context;
+use crate::rules::edits::Plan;
+use crate::{Finding, Pod};
+
+/// The kinds that YuniKorn annotates.
+const KINDS: [(&str, &str); 6] = [
+    ("apps", "Deployment"),
+    ("apps", "DaemonSet"),
+    ("apps", "StatefulSet"),
+    ("apps", "ReplicaSet"),
+    ("batch", "Job"),
+    ("batch", "CronJob"),
+];
+
+/// A Deployment whose ReplicaSet's template changed would make new ones for ever.
+fn is_looked_at(cx: &Context<'_>, template: &Pod<'_>, scope: &Scope<'_>) -> bool {
+    let request = &cx.request;
+    let is_managed =
+        request.kind.name == "ReplicaSet" && scope.config.system_users.matches(request.user.name);
+    request.subresource.is_empty() && !is_managed && scope.includes(template)
+}
+
+fn is_annotated_kind(cx: &Context<'_>) -> bool {
+    KINDS.iter().any(|(group, name)| cx.request.kind.is(group, name))
+}
+
+pub(super) fn plan<'a>(cx: &Context<'a>, template: &Pod<'a>, scope: &Scope<'_>) -> Plan<'a> {
+    let mut plan = Plan::default();
+    if is_annotated_kind(cx)
+        && is_looked_at(cx, template, scope)
+        && identity::of(template).is_none()
+    {
+        // An update that leaves it out, as `kubectl replace` does, would hand the pods to the
+        // controller's identity and roll them out again.
+        let user = match cx.previous {
+            Some(old) => identity::of(&old).filter(|_| !scope.config.bypass_auth),
+            None => identity::for_requester(cx, scope.config),
+        };
+        plan.under(RULE)
+            .set_keys(template.annotations(), user.map(|it| (identity::USER_INFO, it)).into_iter());
+    }
+    plan
+}
+
+/// Unlike in YuniKorn, this holds for updates and for every kind, since any controller would carry
+/// a borrowed identity to its pods.
+pub(super) fn check<'a>(
+    cx: &Context<'a>,
+    template: &Pod<'a>,
+    scope: &Scope<'_>,
+) -> Option<Finding<'a>> {
+    let is_checked =
+        |old: Pod| scope.includes(&old) && identity::of(&old) == identity::of(template);
+    let is_new = is_looked_at(cx, template, scope) && !cx.previous.is_some_and(is_checked);
+    is_new.then(|| identity::check(cx, template, scope.config, is_annotated_kind(cx)))?
+}

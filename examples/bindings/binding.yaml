@@ -1,0 +1,7 @@
+apiVersion: v1
+kind: Binding
+metadata:
+  name: web
+target:
+  kind: Node
+  name: node-a
