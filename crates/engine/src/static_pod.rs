@@ -1,1 +1,0 @@
-//! What a kubelet makes of a manifest.
