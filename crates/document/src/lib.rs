@@ -40,7 +40,10 @@ pub use draft::Draft;
 pub use edit::{Refusal, RefusalKind, Splice};
 pub use node::Node;
 pub use path::{Path, Step};
-pub use read::{Document, MAX_ALIAS_BYTES, MAX_DEPTH, ReadError, ReadErrorKind, read_json};
+pub use read::{
+    Document, MAX_ALIAS_BYTES, MAX_DEPTH, ReadError, ReadErrorKind, Unread, read_json,
+    read_json_sparing,
+};
 pub use rebase::rebase;
 pub use source::{Position, Source};
 pub use spans::Spans;

@@ -1,6 +1,8 @@
 //! Files are read as kubectl reads them, and errors and values know their place.
 
-use podgate_document::{Arena, MAX_DEPTH, Node, Position, ReadErrorKind, Source};
+use podgate_document::{
+    Arena, MAX_DEPTH, Node, Position, ReadErrorKind, Source, Unread, read_json_sparing,
+};
 
 /// Each document as JSON.
 fn read(text: &str) -> Vec<String> {
@@ -122,4 +124,14 @@ fn decoding_points_at_an_unknown_field_and_names_the_nearest() {
 fn columns_count_characters_however_long_the_line() {
     let source = Source::new(format!("é\n{}x", "ü".repeat(3000)));
     assert_eq!(source.position(source.text().len() - 1), Position { line: 2, column: 3001 });
+}
+
+#[test]
+fn an_unread_list_is_checked_but_kept_as_text() {
+    let (arena, unread) = (Arena::new(), Some(Unread { depth: 2, key: "x" }));
+    let read =
+        read_json_sparing(&arena, r#"{"x": [1], "a": {"x": [2, {}]}, "b": {"x": 3}}"#, unread);
+    assert_eq!(read.unwrap().to_string(), r#"{"x":[1],"a":{"x":"[2, {}]"},"b":{"x":3}}"#);
+    let broken = read_json_sparing(&arena, r#"{"a": {"x": [2, {]}}"#, unread).unwrap_err();
+    assert!(matches!(broken.kind, ReadErrorKind::Json(_)));
 }

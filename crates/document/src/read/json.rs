@@ -6,7 +6,23 @@ use crate::{Arena, Spans, Value};
 
 /// Reads exactly one JSON value, without spans.
 pub fn read_json<'a>(arena: &'a Arena, text: &'a str) -> Result<Value<'a>, ReadError> {
-    let mut reader = Reader::<false>::new(arena, text, 0);
+    read_json_sparing(arena, text, None)
+}
+
+/// A list that nobody will look into: the value of `key` in a map so many levels down.
+#[derive(Clone, Copy, Debug)]
+pub struct Unread {
+    pub depth: usize,
+    pub key: &'static str,
+}
+
+/// Like [`read_json`], but an `unread` list is only checked, and is kept as a string of its JSON.
+pub fn read_json_sparing<'a>(
+    arena: &'a Arena,
+    text: &'a str,
+    unread: Option<Unread>,
+) -> Result<Value<'a>, ReadError> {
+    let mut reader = Reader::<false> { unread, ..Reader::new(arena, text, 0) };
     let value = reader.next_value(0).map_err(|error| *error)?;
     reader.jiter.finish()?;
     Ok(value)
@@ -36,12 +52,19 @@ struct Reader<'a, const SPANS: bool> {
     jiter: Jiter<'a>,
     text: &'a str,
     base: usize,
+    unread: Option<Unread>,
     builder: Builder<'a>,
 }
 
 impl<'a, const SPANS: bool> Reader<'a, SPANS> {
     fn new(arena: &'a Arena, text: &'a str, base: usize) -> Self {
-        Self { jiter: Jiter::new(text.as_bytes()), text, base, builder: Builder::new(arena) }
+        Self {
+            jiter: Jiter::new(text.as_bytes()),
+            text,
+            base,
+            unread: None,
+            builder: Builder::new(arena),
+        }
     }
 
     #[inline]
@@ -50,6 +73,7 @@ impl<'a, const SPANS: bool> Reader<'a, SPANS> {
         self.value(peek, depth)
     }
 
+    #[inline(always)]
     fn value(&mut self, peek: Peek, depth: usize) -> Step<Value<'a>> {
         let (start, first_child) = (self.jiter.current_index(), self.builder.spans.len());
         let value = match peek {
@@ -59,7 +83,7 @@ impl<'a, const SPANS: bool> Reader<'a, SPANS> {
             Peek::Object => self.map(depth + 1)?,
             Peek::Array => self.list(depth + 1)?,
             Peek::String => {
-                Value::Str(keep(self.builder.arena, self.text, self.jiter.known_str()?))
+                Value::Str(keep(self.builder.arena, self.text, self.jiter.known_bytes()?))
             }
             Peek::True | Peek::False => Value::Bool(self.jiter.known_bool(peek)?),
             Peek::Null => self.jiter.known_null().map(|()| Value::Null)?,
@@ -71,6 +95,12 @@ impl<'a, const SPANS: bool> Reader<'a, SPANS> {
             self.builder.spans.push(Spans { value, children, ..Spans::default() });
         }
         Ok(value)
+    }
+
+    fn verbatim(&mut self) -> Step<Value<'a>> {
+        let start = self.jiter.current_index();
+        self.jiter.next_skip()?;
+        Ok(Value::Str(&self.text[start..self.jiter.current_index()]))
     }
 
     fn number(&mut self, peek: Peek) -> Step<Value<'a>> {
@@ -85,6 +115,7 @@ impl<'a, const SPANS: bool> Reader<'a, SPANS> {
         float.map(Value::number).ok_or_else(out_of_range)
     }
 
+    #[inline(never)]
     fn list(&mut self, depth: usize) -> Step<Value<'a>> {
         let start = self.builder.items.len();
         let mut next = self.jiter.known_array()?;
@@ -96,14 +127,19 @@ impl<'a, const SPANS: bool> Reader<'a, SPANS> {
         Ok(self.builder.list(start))
     }
 
-    #[inline]
+    #[inline(never)]
     fn map(&mut self, depth: usize) -> Step<Value<'a>> {
         let (arena, text, start) = (self.builder.arena, self.text, self.builder.entries.len());
         let mut before_key = self.jiter.current_index();
-        let mut next = self.jiter.known_object()?.map(|key| keep(arena, text, key));
+        let mut next = self.jiter.next_object_bytes()?.map(|key| keep(arena, text, key));
         while let Some(key) = next {
             let after_key = self.jiter.current_index();
-            let value = self.next_value(depth)?;
+            let value = match (self.jiter.peek()?, self.unread) {
+                (Peek::Array, Some(unread)) if depth == unread.depth && key == unread.key => {
+                    self.verbatim()?
+                }
+                (peek, _) => self.value(peek, depth)?,
+            };
             self.builder.entries.push((key, value));
             if SPANS && let Some(spans) = self.builder.spans.last_mut() {
                 let around = &text[before_key..after_key];
@@ -112,7 +148,7 @@ impl<'a, const SPANS: bool> Reader<'a, SPANS> {
                 spans.key = Some((quote(around.find('"')), quote(around.rfind('"')) + 1));
             }
             before_key = self.jiter.current_index();
-            next = self.jiter.next_key()?.map(|key| keep(arena, text, key));
+            next = self.jiter.next_key_bytes()?.map(|key| keep(arena, text, key));
         }
         Ok(self.builder.map(start))
     }
@@ -121,9 +157,10 @@ impl<'a, const SPANS: bool> Reader<'a, SPANS> {
 /// Keeps a string that jiter lent: as the slice of `text` that it is or, if it had escapes and so
 /// lies in jiter's buffer, as a copy.
 #[inline]
-fn keep<'a>(arena: &'a Arena, text: &'a str, lent: &str) -> &'a str {
+fn keep<'a>(arena: &'a Arena, text: &'a str, lent: &[u8]) -> &'a str {
     let start = lent.as_ptr().addr().wrapping_sub(text.as_ptr().addr());
-    text.get(start..start.wrapping_add(lent.len())).unwrap_or_else(|| arena.str(lent))
+    text.get(start..start.wrapping_add(lent.len()))
+        .unwrap_or_else(|| arena.str(&String::from_utf8_lossy(lent)))
 }
 
 impl From<JiterError> for ReadError {

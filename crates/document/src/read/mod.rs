@@ -5,7 +5,7 @@ mod json;
 mod scalar;
 mod yaml;
 
-pub use json::read_json;
+pub use json::{Unread, read_json, read_json_sparing};
 pub(crate) use scalar::plain_scalar;
 
 use crate::{Arena, Spans, Value};

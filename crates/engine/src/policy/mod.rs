@@ -10,12 +10,12 @@ pub use exception::*;
 pub(crate) use input::Input;
 pub use input::LoadError;
 pub use pod_policy::{API_VERSION, PodPolicySpec};
-use podgate_document::{Arena, Value};
+use podgate_document::{Arena, Unread, Value};
 pub(crate) use scope::{Match, Policy};
 pub(crate) use selector::Selector;
 
 use crate::facts::{Given, Rbac};
-use crate::rules::{Entry, FAMILIES};
+use crate::rules::{Entry, FAMILIES, Stage};
 use crate::{Action, Workloads};
 
 /// What applies when no policy is given: deny below `baseline`, warn below `restricted`.
@@ -107,6 +107,13 @@ impl PolicySet {
 
     pub(crate) fn traces(&self) -> bool {
         self.traces
+    }
+
+    /// The part of an AdmissionReview that no loaded rule can read, and that is half of a large one.
+    pub fn unread_in_review(&self) -> Option<Unread> {
+        let reads_anything = self.entries.iter().any(|entry| entry.stage == Stage::Cel);
+        // `request.object.metadata.managedFields`, and the same in `oldObject`.
+        (!reads_anything).then_some(Unread { depth: 4, key: "managedFields" })
     }
 
     pub(crate) fn entries(&self) -> &[Entry] {

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
 use hyper::StatusCode;
-use podgate_document::{Arena, Node, read_json};
+use podgate_document::{Arena, Node, read_json_sparing};
 use podgate_engine::{Origin, Pending, Phase, PolicySet, Reason, Request, Response};
 
 use super::Webhook;
@@ -60,7 +60,7 @@ pub async fn decide(
 
 impl Call<'_> {
     fn attempt(&self, arena: &Arena) -> Attempt {
-        let review = match read_json(arena, self.body) {
+        let review = match read_json_sparing(arena, self.body, self.policies.unread_in_review()) {
             Ok(review) => review,
             Err(error) => {
                 return Ok(Err(bad_request(format_args!("{error}, at byte {}", error.offset))));
