@@ -83,7 +83,7 @@ impl<'a, const SPANS: bool> Reader<'a, SPANS> {
             Peek::Object => self.map(depth + 1)?,
             Peek::Array => self.list(depth + 1)?,
             Peek::String => {
-                Value::Str(keep(self.builder.arena, self.text, self.jiter.known_bytes()?))
+                Value::Str(keep(self.builder.arena, self.text, self.jiter.known_str()?))
             }
             Peek::True | Peek::False => Value::Bool(self.jiter.known_bool(peek)?),
             Peek::Null => self.jiter.known_null().map(|()| Value::Null)?,
@@ -131,7 +131,7 @@ impl<'a, const SPANS: bool> Reader<'a, SPANS> {
     fn map(&mut self, depth: usize) -> Step<Value<'a>> {
         let (arena, text, start) = (self.builder.arena, self.text, self.builder.entries.len());
         let mut before_key = self.jiter.current_index();
-        let mut next = self.jiter.next_object_bytes()?.map(|key| keep(arena, text, key));
+        let mut next = self.jiter.known_object()?.map(|key| keep(arena, text, key));
         while let Some(key) = next {
             let after_key = self.jiter.current_index();
             let value = match (self.jiter.peek()?, self.unread) {
@@ -148,7 +148,7 @@ impl<'a, const SPANS: bool> Reader<'a, SPANS> {
                 spans.key = Some((quote(around.find('"')), quote(around.rfind('"')) + 1));
             }
             before_key = self.jiter.current_index();
-            next = self.jiter.next_key_bytes()?.map(|key| keep(arena, text, key));
+            next = self.jiter.next_key()?.map(|key| keep(arena, text, key));
         }
         Ok(self.builder.map(start))
     }
@@ -157,10 +157,9 @@ impl<'a, const SPANS: bool> Reader<'a, SPANS> {
 /// Keeps a string that jiter lent: as the slice of `text` that it is or, if it had escapes and so
 /// lies in jiter's buffer, as a copy.
 #[inline]
-fn keep<'a>(arena: &'a Arena, text: &'a str, lent: &[u8]) -> &'a str {
+fn keep<'a>(arena: &'a Arena, text: &'a str, lent: &str) -> &'a str {
     let start = lent.as_ptr().addr().wrapping_sub(text.as_ptr().addr());
-    text.get(start..start.wrapping_add(lent.len()))
-        .unwrap_or_else(|| arena.str(&String::from_utf8_lossy(lent)))
+    text.get(start..start.wrapping_add(lent.len())).unwrap_or_else(|| arena.str(lent))
 }
 
 impl From<JiterError> for ReadError {
