@@ -23,7 +23,11 @@ impl<'a> Evaluation<'a> {
         absent: Absent,
         scope: Scope<'_, 'a>,
     ) -> Result<'a> {
-        let (container, key) = (self.eval(operand, scope)?, self.eval(key, scope)?);
+        let container = self.eval(operand, scope)?;
+        if let Value::Optional(None) = container {
+            return Ok(container);
+        }
+        let key = self.eval(key, scope)?;
         if !key.is_key() {
             let found = match key {
                 Value::Null => "<nil>",
