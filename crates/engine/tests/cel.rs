@@ -238,6 +238,26 @@ fn a_policy_that_asks_runs_again_after_a_later_one() {
 }
 
 #[test]
+fn a_second_call_of_the_webhook_repeats_nothing() {
+    let mutate = |policies: &Policies, pod: &Value| {
+        policies.admit(&create(pod), Phase::Mutate, Origin::Webhook)
+    };
+    let appends = Policies::load(&patching(
+        "[JSONPatch{op: 'add', path: '/spec/containers/-', value: {'name': 'a', 'image': 'a'}}]",
+    ));
+    let first = mutate(&appends, &pod(WEB)).object;
+    assert_eq!(first["spec"]["containers"][1]["name"], "a");
+    mutate(&appends, &first).assert_allowed().assert_unpatched();
+
+    let sets = Policies::load(&applying("Object{spec: Object.spec{hostname: 'h'}}"));
+    assert_eq!(
+        mutate(&sets, &pod(WEB)).object["metadata"],
+        pod(WEB)["metadata"],
+        "it needs no mark"
+    );
+}
+
+#[test]
 fn a_custom_resource_merges_by_its_definition() {
     let definition = "---
         {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: routes.example.com},

@@ -62,7 +62,7 @@ impl Case {
             json!({"apiVersion": api, "kind": kind, "metadata": {"name": name}, "spec": spec})
         };
         let mut pod = yaml(
-            "{apiVersion: v1, kind: Pod, spec: {automountServiceAccountToken: false, containers: [
+            "{apiVersion: v1, kind: Pod, spec: {containers: [
                {name: app, image: 'nginx:1', args: [a, b], ports: [{containerPort: 80}],
                 env: [{name: A, value: old}, {name: B, value: old}, {name: C, value: old}]},
                {name: side, image: 'busybox:1'}]}}",
@@ -85,7 +85,11 @@ impl Case {
             reply.warnings.iter().cloned().collect::<std::collections::BTreeSet<_>>()
         };
         let agrees = match theirs.is_ok() {
-            true => ours.is_ok() && stable(&ours.body) == stable(&theirs.body),
+            true => {
+                ours.is_ok()
+                    && !ours.text.contains("00000000-0000")
+                    && stable(&ours.body) == stable(&theirs.body)
+            }
             false => {
                 !ours.is_ok()
                     && self.has_words(ours.message(), theirs)
@@ -135,10 +139,12 @@ impl Case {
 
 /// An object without what differs from one creation to the next.
 fn stable(object: &Value) -> Value {
-    merged(
-        object.clone(),
-        &json!({"metadata": {"uid": null, "creationTimestamp": null, "managedFields": null}}),
-    )
+    let made_up =
+        json!({"metadata": {"uid": null, "creationTimestamp": null, "managedFields": null}});
+    let text = merged(object.clone(), &made_up).to_string();
+    let token_volume =
+        text.find("kube-api-access-").map_or("kube-api-access-", |start| &text[start..start + 21]);
+    serde_json::from_str(&text.replace(token_volume, "token")).unwrap()
 }
 
 /// Creates the objects that the cases consult, and returns them as written.

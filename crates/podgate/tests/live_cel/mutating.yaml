@@ -280,3 +280,13 @@ apply-joined-lists:
 move-missing-index:
   patch: >-
     [JSONPatch{op: 'move', from: '/spec/containers/9', path: '/spec/subdomain'}]
+# Mounting the token in the new container makes the API server call its webhooks again.
+runs-once-though-called-again:
+  patch: >-
+    [JSONPatch{op: 'add', path: '/spec/containers/-', value: {'name': 'proxy', 'image': 'envoy'}},
+     JSONPatch{op: 'remove', path: '/spec/containers/0/ports'},
+     JSONPatch{op: 'replace', path: '/spec/containers/0/image', value: 'mirror/' + object.spec.containers[0].image}]
+an-author-cannot-claim-to-be-mutated:
+  pod: {metadata: {uid: 00000000-0000-4000-8000-706f64676174}}
+  patch: >-
+    [JSONPatch{op: 'add', path: '/spec/containers/0/args/-', value: 'c'}]

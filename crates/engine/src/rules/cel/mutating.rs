@@ -13,7 +13,7 @@ use super::{apply, convert, json_patch};
 use crate::context::Context;
 use crate::facts::{Answer, Unanswered};
 use crate::rules::Rule;
-use crate::{Finding, Origin, Reason, api};
+use crate::{Finding, Operation, Origin, Reason, api};
 
 pub struct MutatingPolicies(pub Vec<Bound<Mutating>>);
 
@@ -73,63 +73,85 @@ struct Call<'a> {
     param: Value<'a>,
 }
 
-/// The calls made so far in one pass over the policies, and what they have made of the object.
-struct Pass<'a> {
-    /// The object as the next expression sees it. Unlike the one in the context, it has the API's
-    /// defaults for what has been added.
-    seen: Value<'a>,
-    /// The calls of the first pass that asked to run again.
-    due: Vec<Call<'a>>,
-    is_repeat: bool,
-}
+/// Left as the `uid` of a new object, to recognise it if the API server calls the webhook again. The
+/// server clears that field before admission and sets it afterwards, so no author can forge this and
+/// no stored object has it.
+const MUTATED: &str = "00000000-0000-4000-8000-706f64676174";
 
 impl Rule for MutatingPolicies {
     fn mutate<'a>(&'a self, cx: &mut Context<'a>) -> Answer<()> {
-        let mut pass = Pass { seen: cx.request.object, due: Vec::new(), is_repeat: false };
-        let earlier = cx.decision.findings.len();
-        if self.run(cx, &mut pass)? && cx.decision.findings.len() == earlier && !pass.due.is_empty()
+        let (submitted, earlier) = (cx.request.object, cx.decision.findings.len());
+        let may_return = cx.origin == Origin::Webhook
+            && cx.owner.is_none()
+            && cx.request.operation == Operation::Create;
+        let has_returned = may_return && submitted.get("metadata").get("uid").text() == MUTATED;
+        let mut seen = submitted;
+        let ran = self.run(cx, &mut seen, |call| !has_returned || call.repeats())?;
+        if has_returned || cx.decision.findings.len() > earlier {
+            return Ok(());
+        }
+        // The API server runs these once more, even after their own change, and no further.
+        if ran.iter().any(Call::repeats) {
+            self.run(cx, &mut seen, |call| {
+                call.repeats() && ran.iter().any(|other| other.is(call))
+            })?;
+        }
+        if may_return
+            && !cx.request.object.is_shared_with(submitted)
+            && !self.is_settled(cx, seen)?
         {
-            // The API server runs them once more, even after their own change, and no further.
-            pass.is_repeat = true;
-            self.run(cx, &mut pass)?;
+            let uid = cx.object().get("metadata").get("uid").path();
+            cx.replace(cx.request.object.with(cx.arena, uid, MUTATED));
         }
         Ok(())
     }
 }
 
 impl MutatingPolicies {
-    /// Returns whether any mutation was applied, even if it changed nothing.
-    fn run<'a>(&'a self, cx: &mut Context<'a>, pass: &mut Pass<'a>) -> Answer<bool> {
+    /// Makes the wanted calls, and returns those whose conditions held.
+    ///
+    /// `seen` is the object as the next expression sees it. Unlike the one in the context, it has the
+    /// API's defaults for what has been added.
+    fn run<'a>(
+        &'a self,
+        cx: &mut Context<'a>,
+        seen: &mut Value<'a>,
+        wanted: impl Fn(&Call<'a>) -> bool,
+    ) -> Answer<Vec<Call<'a>>> {
         // Selectors see the object as it was before the pass; match conditions, as it is by then.
         let mut calls = Vec::new();
         for policy in &self.0 {
             for Invocation { binding, params } in policy.invocations(cx)? {
                 let call = |param| Call { policy, binding, param };
                 match params {
-                    Ok(params) => calls.extend(params.iter().copied().map(call)),
+                    Ok(params) => calls.extend(params.iter().copied().map(call).filter(&wanted)),
                     Err(cause) => call(Value::Null).fail(cx, cause, Reason::Forbidden),
                 }
             }
         }
-        let mut applied = false;
+        let mut ran = Vec::new();
         for call in calls {
-            if pass.is_repeat && !pass.due.iter().any(|due| due.is(&call)) {
-                continue;
-            }
-            match call.policy.conditions_hold(&call.session(cx, pass.seen)) {
-                Ok(true) => {}
-                Ok(false) => continue,
-                Err(unanswered) => {
-                    call.fail(cx, &cause(unanswered)?, Reason::Invalid);
-                    continue;
+            match call.policy.conditions_hold(&call.session(cx, *seen)) {
+                Ok(false) => {}
+                Ok(true) => {
+                    call.mutate(cx, seen)?;
+                    ran.push(call);
                 }
-            }
-            applied |= call.mutate(cx, pass)?;
-            if call.policy.body.reinvocation == Reinvocation::IfNeeded && !pass.is_repeat {
-                pass.due.push(call);
+                Err(unanswered) => call.fail(cx, &cause(unanswered)?, Reason::Invalid),
             }
         }
-        Ok(applied)
+        Ok(ran)
+    }
+
+    /// Whether the policies that are meant to run once could run again to no effect.
+    fn is_settled<'a>(&'a self, cx: &mut Context<'a>, mut seen: Value<'a>) -> Answer<bool> {
+        let (object, findings) = (cx.request.object, cx.decision.findings.len());
+        self.run(cx, &mut seen, |call| !call.repeats())?;
+        let is_settled =
+            cx.request.object.is_shared_with(object) && cx.decision.findings.len() == findings;
+        cx.replace(object);
+        cx.decision.findings.truncate(findings);
+        Ok(is_settled)
     }
 }
 
@@ -146,44 +168,46 @@ impl<'a> Call<'a> {
         std::ptr::eq(self.binding, other.binding) && name(self) == name(other)
     }
 
+    fn repeats(&self) -> bool {
+        self.policy.body.reinvocation == Reinvocation::IfNeeded
+    }
+
     fn session<'c>(&self, cx: &'c Context<'a>, object: Value<'a>) -> Session<'c, 'a> {
         Session::new(cx, &self.policy.variables, object, self.param)
     }
 
-    /// Returns whether any of the policy's mutations was applied.
-    fn mutate(&self, cx: &mut Context<'a>, pass: &mut Pass<'a>) -> Answer<bool> {
-        if pass.seen.is_null() {
-            return Ok(false);
+    fn mutate(&self, cx: &mut Context<'a>, seen: &mut Value<'a>) -> Answer<()> {
+        if seen.is_null() {
+            return Ok(());
         }
-        let (arena, shape, mut applied) = (cx.arena, Shape::of(cx), false);
+        let (arena, shape) = (cx.arena, Shape::of(cx));
         for (patch_type, program) in &self.policy.body.mutations {
-            let patched = match self.patch(cx, pass.seen, shape, *patch_type, program) {
+            let patched = match self.patch(cx, *seen, shape, *patch_type, program) {
                 Ok(patched) => patched,
                 Err(unanswered) => {
                     self.fail(cx, &cause(unanswered)?, Reason::Invalid);
                     continue;
                 }
             };
-            applied = true;
-            if patched == pass.seen {
+            if patched == *seen {
                 continue;
             }
             // The API server cannot decode the result, and gives up whatever the failure policy.
-            if let Some(fault) = shape.fault(arena, pass.seen, patched) {
+            if let Some(fault) = shape.fault(arena, *seen, patched) {
                 self.report(
                     cx,
                     arena.format(format_args!("Internal error occurred: {fault}")),
                     Reason::InternalError,
                 );
-                return Ok(false);
+                return Ok(());
             }
             let defaulted = api::with_defaults(arena, patched);
-            if defaulted != pass.seen {
-                cx.replace(rebase(arena, cx.request.object, pass.seen, patched));
-                pass.seen = defaulted;
+            if defaulted != *seen {
+                cx.replace(rebase(arena, cx.request.object, *seen, patched));
+                *seen = defaulted;
             }
         }
-        Ok(applied)
+        Ok(())
     }
 
     fn patch(
