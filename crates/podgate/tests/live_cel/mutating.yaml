@@ -290,3 +290,19 @@ an-author-cannot-claim-to-be-mutated:
   pod: {metadata: {uid: 00000000-0000-4000-8000-706f64676174}}
   patch: >-
     [JSONPatch{op: 'add', path: '/spec/containers/0/args/-', value: 'c'}]
+patch-other-scalars:
+  patch: >-
+    [JSONPatch{op: 'add', path: '/metadata/annotations', value: {'a': duration('90.5s')}}, JSONPatch{op: 'add', path: '/metadata/annotations/b', value: b'hi'}, JSONPatch{op: 'add', path: '/metadata/annotations/c', value: timestamp(0)}, JSONPatch{op: 'add', path: '/spec/hostname', value: object.metadata.?name}]
+remove-a-default:
+  patch: >-
+    [JSONPatch{op: 'remove', path: '/spec/containers/0/imagePullPolicy'}, JSONPatch{op: 'replace', path: '/spec/containers/0/image', value: 'x'}]
+apply-mount:
+  apply: >-
+    Object{spec: Object.spec{volumes: [Object.spec.volumes{name: 't', emptyDir: Object.spec.volumes.emptyDir{}}], containers: [Object.spec.containers{name: 'app', volumeMounts: [Object.spec.containers.volumeMounts{name: 't', mountPath: '/t'}]}]}}
+apply-field-reference:
+  apply: >-
+    Object{spec: Object.spec{containers: [Object.spec.containers{name: 'app', env: [Object.spec.containers.env{name: 'N', valueFrom: Object.spec.containers.env.valueFrom{fieldRef: Object.spec.containers.env.valueFrom.fieldRef{fieldPath: 'spec.nodeName'}}}]}]}}
+apply-false:
+  pod: {spec: {hostPID: true}}
+  apply: >-
+    Object{spec: Object.spec{hostPID: false}}

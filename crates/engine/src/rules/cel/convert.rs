@@ -64,6 +64,9 @@ impl<'a, 'e> Converter<'a, '_, 'e> {
             Cel::Double(value) if value.is_finite() => Value::number(value),
             Cel::Str(text) => arena.str(text).into(),
             Cel::Bytes(bytes) => arena.str(&BASE64_STANDARD.encode(bytes)).into(),
+            Cel::Duration(nanoseconds) => {
+                arena.format(format_args!("{}s", nanoseconds as f64 / 1e9)).into()
+            }
             Cel::Timestamp(time) => arena.format(time).into(),
             Cel::Optional(Some(value)) => inner(*value)?,
             Cel::List(items) => arena.list(items.iter().map(inner).collect::<Result<Vec<_>, _>>()?),
