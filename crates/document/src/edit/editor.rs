@@ -55,7 +55,7 @@ impl<'a> Editor<'a> {
         let keeps_form = has_members(old) && (is_flow || has_members(new));
         let members = match (old, new) {
             _ if old == new => return Ok(()),
-            _ if self.text.is_alias(slot) => return Err(shared(path, slot.value)),
+            _ if self.text.is_alias(slot) => return Err(Refusal::shared(path, slot.value)),
             (Value::Map(_), Value::Map(_)) if keeps_form => self.entries(slot, path, old, new)?,
             (Value::List(old), Value::List(new)) if keeps_form => {
                 self.items(slot, path, old, new)?
@@ -88,7 +88,7 @@ impl<'a> Editor<'a> {
             let path = path.join(self.arena, key);
             match (by_key.get(key), after.find(key)) {
                 (Some(&slot), Some(new)) => self.change(slot, path, old, new)?,
-                (None, new) if new != Some(old) => return Err(shared(path, map.value)),
+                (None, new) if new != Some(old) => return Err(Refusal::shared(path, map.value)),
                 _ => {}
             }
         }
@@ -169,8 +169,4 @@ impl<'a> Editor<'a> {
             self.splice(before..range.end, "");
         }
     }
-}
-
-fn shared(path: Path<'_>, offset: usize) -> Refusal {
-    Refusal { kind: RefusalKind::Anchor(path.to_string()), offset }
 }

@@ -14,7 +14,7 @@ use std::ops::Range;
 use self::editor::Editor;
 use self::scan::Text;
 use self::style::Style;
-use crate::{Arena, Document, Source, Value, diff, read};
+use crate::{Arena, Document, Path, Source, Value, diff, read};
 
 /// New text for some bytes of a [`Source`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,6 +39,12 @@ pub enum RefusalKind {
     Layout,
 }
 
+impl Refusal {
+    fn shared(path: Path<'_>, offset: usize) -> Self {
+        Self { kind: RefusalKind::Anchor(path.to_string()), offset }
+    }
+}
+
 impl Source {
     /// The splice that turns one of this source's documents into `new`.
     pub fn edit<'a>(
@@ -53,15 +59,15 @@ impl Source {
             Editor::new(arena, text, Style::of(self, root)).edit(root, document.value, new)?;
         let range = text.extent(root);
         let edited = spliced(self.text(), range.clone(), &splices);
-        let kind = match read::documents(arena, arena.str(&edited), 0).as_deref() {
+        let stray = match read::documents(arena, arena.str(&edited), 0).as_deref() {
             Ok([read]) if read.value == new => return Ok(Splice { range, text: edited }),
-            Ok([read]) => match diff(arena, new, read.value).first().map(|change| change.path()) {
-                Some(path) if text.is_shared(root, path) => RefusalKind::Anchor(path.to_string()),
-                _ => RefusalKind::Layout,
-            },
-            _ => RefusalKind::Layout,
+            Ok([read]) => diff(arena, new, read.value).first().map(|change| change.path()),
+            _ => None,
         };
-        Err(Refusal { kind, offset: root.start })
+        Err(match stray.filter(|&path| text.is_shared(root, path)) {
+            Some(path) => Refusal::shared(path, document.spans.closest(path).value().start),
+            None => Refusal { kind: RefusalKind::Layout, offset: root.start },
+        })
     }
 
     /// The text with `splices`, which are in order and do not overlap.

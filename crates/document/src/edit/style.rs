@@ -160,7 +160,9 @@ fn string(text: &str, quote: Option<char>, lead: Lead) -> Cow<'_, str> {
     match quote {
         Some('\'') if !needs_escapes => format!("'{}'", text.replace('\'', "''")).into(),
         _ if !is_bare => written,
-        None if lead != Lead::Flow || !text.contains([',', '[', ']', '{', '}', '?']) => written,
+        None if lead != Lead::Flow || !text.contains([',', '[', ']', '{', '}', '?', ':']) => {
+            written
+        }
         _ => Value::Str(text).to_string().into(),
     }
 }
