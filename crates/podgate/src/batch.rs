@@ -7,9 +7,11 @@ use podgate_document::{Arena, Document, Node};
 use podgate_engine::{Manifest, PolicySet, Submitter, Verdict};
 use rayon::prelude::*;
 
-use crate::input::{self, File, Problem};
+use crate::input::{self, File, Input, Problem};
 use crate::policies::PolicyArgs;
-use crate::world::{World, WorldArgs};
+use crate::progress::Progress;
+use crate::report::Judged;
+use crate::world::{Asking, World, WorldArgs};
 
 /// The flags of every command that judges manifests.
 #[derive(Clone, Debug, clap::Args)]
@@ -62,12 +64,31 @@ impl Judge {
         manifests: &[Manifest<'_>],
         visit: impl FnOnce(&[Verdict<'_>]) -> T,
     ) -> T {
-        // Each has its own time for look-ups, as each would be its own request.
-        let askers: Vec<_> = manifests.iter().map(|_| self.world.asking(&self.policies)).collect();
-        let verdicts = manifests.iter().zip(&askers).map(|(&manifest, facts)| {
-            facts.settle(|| self.policies.judge(arena, manifest, &self.submitter, facts))
-        });
-        visit(&verdicts.collect::<Vec<_>>())
+        let askers: Vec<_> = manifests.iter().map(|_| self.asking()).collect();
+        let verdicts = manifests.iter().zip(&askers);
+        visit(&Vec::from_iter(
+            verdicts.map(|(&manifest, facts)| self.verdict(arena, manifest, facts)),
+        ))
+    }
+
+    /// The results of a document's objects.
+    pub fn results(&self, read: Read<'_>) -> Result<Vec<Judged>, Problem> {
+        let keep = |verdicts: &[Verdict<'_>]| Judged::all(verdicts, Some(read));
+        Ok(self.verdicts(read.arena, &read.manifests()?, keep))
+    }
+
+    /// Each manifest has its own time for look-ups, as each would be its own request.
+    pub fn asking(&self) -> Asking<'_> {
+        self.world.asking(&self.policies)
+    }
+
+    pub fn verdict<'a>(
+        &'a self,
+        arena: &'a Arena,
+        manifest: Manifest<'a>,
+        facts: &'a Asking<'a>,
+    ) -> Verdict<'a> {
+        facts.settle(|| self.policies.judge(arena, manifest, &self.submitter, facts))
     }
 }
 
@@ -85,14 +106,30 @@ pub fn each_document<T: Send>(
     visit: impl Fn(Read<'_>) -> Result<T, Problem> + Sync,
 ) -> (Vec<T>, Vec<Problem>) {
     let inputs = input::find(&input::or_default(paths));
-    let outcomes =
-        inputs.into_par_iter().flat_map_iter(|input| match input.and_then(|input| input.read()) {
-            Ok(file) => each_document_in(&file, &visit),
-            Err(problem) => vec![Err(problem)],
-        });
-    outcomes.partition_map(|outcome| {
-        outcome.map_or_else(rayon::iter::Either::Right, rayon::iter::Either::Left)
-    })
+    let (mut results, mut problems) = (Vec::new(), Vec::new());
+    for file in each_file(inputs, |_, file| each_document_in(file, &visit)) {
+        for document in file.unwrap_or_else(|problem| vec![Err(problem)]) {
+            match document {
+                Ok(result) => results.push(result),
+                Err(problem) => problems.push(problem),
+            }
+        }
+    }
+    (results, problems)
+}
+
+/// Reads and visits `inputs` in parallel, showing progress if that takes a while.
+pub fn each_file<T: Send>(
+    inputs: Vec<Result<Input, Problem>>,
+    visit: impl Fn(&Input, &Arc<File>) -> T + Sync,
+) -> Vec<Result<T, Problem>> {
+    let progress = Progress::start("files", Some(inputs.len()));
+    let visit_input = |input: Result<Input, Problem>| {
+        let visited = input.and_then(|input| Ok(visit(&input, &input.read()?)));
+        progress.advance(1);
+        visited
+    };
+    inputs.into_par_iter().map(visit_input).collect()
 }
 
 pub fn each_document_in<T: Send>(

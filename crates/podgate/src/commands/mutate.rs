@@ -1,12 +1,12 @@
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use podgate_document::{Draft, Step, Value, to_yaml};
 use podgate_engine::{Manifest, Verdict};
 
 use crate::batch::{JudgeArgs, Read, each_document};
-use crate::report::{Judged, Report};
-use crate::status::{Status, unless_closed};
+use crate::report::{self, Judged, Report};
+use crate::status::Status;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -38,12 +38,12 @@ impl ObjectFormat {
 
     /// Prints objects that [`render`](Self::render) made.
     pub fn print(self, objects: impl IntoIterator<Item = String>) -> io::Result<()> {
-        let mut out = BufWriter::new(io::stdout().lock());
-        let written = objects.into_iter().enumerate().try_for_each(|(index, object)| match self {
-            Self::Yaml if index > 0 => write!(out, "---\n{object}"),
-            _ => out.write_all(object.as_bytes()),
-        });
-        unless_closed(written.and_then(|()| out.flush()))
+        report::print(|out| {
+            objects.into_iter().enumerate().try_for_each(|(index, object)| match self {
+                Self::Yaml if index > 0 => write!(out, "---\n{object}"),
+                _ => out.write_all(object.as_bytes()),
+            })
+        })
     }
 }
 

@@ -5,8 +5,8 @@ mod problem;
 
 use std::io::Read;
 use std::ops::Range;
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::sync::{Arc, LazyLock};
 
 pub use find::{find, or_default};
 use podgate_document::{Arena, Document, ReadError, Source};
@@ -15,6 +15,9 @@ pub use problem::{Place, Problem, Problems};
 
 /// No manifest comes near this, and a file of it still fits in memory.
 pub const MAX_FILE_BYTES: u64 = 256 << 20;
+
+/// The name that standard input goes by.
+pub const STDIN: &str = "<stdin>";
 
 const RENDER_IT: &str = "this is an unrendered Helm template; render it first: \
     helm template CHART | podgate check -";
@@ -39,9 +42,21 @@ pub struct File {
 impl Input {
     pub fn name(&self) -> String {
         match self {
-            Self::Stdin => "<stdin>".into(),
+            Self::Stdin => STDIN.into(),
             Self::Named(path) | Self::Found(path) => path.display().to_string(),
         }
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Stdin => None,
+            Self::Named(path) | Self::Found(path) => Some(path),
+        }
+    }
+
+    /// The same input, as if it had been found in a folder.
+    pub fn into_found(self) -> Self {
+        if let Self::Named(path) = self { Self::Found(path) } else { self }
     }
 
     pub fn reader(&self) -> std::io::Result<Box<dyn Read>> {
@@ -97,6 +112,16 @@ impl File {
             }
             _ => Ok(documents),
         }
+    }
+
+    /// The name as a repository knows it: from the current folder, with `/` between its parts.
+    pub fn portable_name(&self) -> String {
+        static CURRENT: LazyLock<PathBuf> =
+            LazyLock::new(|| std::env::current_dir().unwrap_or_default());
+        let path = Path::new(&self.name);
+        let relative =
+            path.strip_prefix(".").or_else(|_| path.strip_prefix(&*CURRENT)).unwrap_or(path);
+        relative.to_string_lossy().replace(MAIN_SEPARATOR, "/")
     }
 
     pub fn place(self: &Arc<Self>, span: Range<usize>) -> Place {

@@ -29,6 +29,14 @@ impl Place {
     pub fn position(&self) -> Position {
         self.file.source.position(self.span.start)
     }
+
+    /// The position just after the last character.
+    pub fn end(&self) -> Position {
+        // A block scalar's span runs on over the space after it.
+        let source = &self.file.source;
+        let text = source.text().get(self.span.clone()).unwrap_or_default();
+        source.position(self.span.start + text.trim_end().len())
+    }
 }
 
 impl Problem {
@@ -45,13 +53,20 @@ impl Problem {
     }
 }
 
+/// `file:line:column`.
+impl Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Position { line, column } = self.position();
+        write!(f, "{}:{line}:{column}", self.file.name)
+    }
+}
+
 impl Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.file)?;
-        if let Some(Position { line, column }) = self.place.as_ref().map(Place::position) {
-            write!(f, ":{line}:{column}")?;
+        match &self.place {
+            Some(place) => write!(f, "{place}: {}", self.message),
+            None => write!(f, "{}: {}", self.file, self.message),
         }
-        write!(f, ": {}", self.message)
     }
 }
 

@@ -1,14 +1,15 @@
 use std::io::{self, Write};
 
 use podgate_engine::Action;
+use podgate_engine::rules::pod_security::Level;
 use serde::Serialize;
 
-use super::{Finding, Judged, Report};
+use super::{Finding, Judged, Report, Streamed};
 use crate::input::{Place, Problem};
 
 #[derive(Serialize)]
-struct Output<'a> {
-    results: Vec<ResultRow<'a>>,
+struct Output<'a, Results> {
+    results: Results,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     errors: Vec<ErrorRow<'a>>,
 }
@@ -23,10 +24,15 @@ struct ResultRow<'a> {
     namespace: &'a str,
     name: &'a str,
     allowed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    level: Option<Level>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pods: Option<usize>,
     findings: Vec<FindingRow<'a>>,
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct FindingRow<'a> {
     rule: &'a str,
     policy: &'a str,
@@ -40,7 +46,11 @@ struct FindingRow<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     help: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    fix: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     exception: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    seen_in: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -58,7 +68,7 @@ struct Position {
 }
 
 pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
-    let results = report.results.iter().map(result).collect();
+    let results = Streamed(report.results.iter().map(result));
     serde_json::to_writer(
         &mut *out,
         &Output { results, errors: report.problems.iter().map(error).collect() },
@@ -68,12 +78,14 @@ pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
 
 fn result(judged: &Judged) -> ResultRow<'_> {
     ResultRow {
-        file: judged.place.as_ref().map(|place| place.file.name.as_str()),
+        file: judged.file(),
         api_version: &judged.api_version,
         kind: &judged.kind,
         namespace: &judged.namespace,
         name: &judged.name,
         allowed: judged.allowed(),
+        level: judged.level,
+        pods: judged.pods,
         findings: judged.findings.iter().map(finding).collect(),
     }
 }
@@ -88,7 +100,9 @@ fn finding(finding: &Finding) -> FindingRow<'_> {
         position: finding.place.as_ref().map(position),
         container: finding.container.as_deref(),
         help: finding.help.as_deref(),
+        fix: finding.fix.as_deref(),
         exception: finding.exception.as_deref(),
+        seen_in: finding.seen_in.as_deref(),
     }
 }
 

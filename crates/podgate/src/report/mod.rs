@@ -1,99 +1,50 @@
 //! What a run found, and the formats that it is printed in.
 
+mod excerpt;
+mod github;
+mod html;
 mod json;
+mod junit;
+mod result;
+mod sarif;
+mod summary;
+mod terminal;
 mod text;
 
 use std::io::{self, BufWriter, Write};
 
-use podgate_document::Path;
-use podgate_engine::{Action, Verdict};
-pub use text::print_problems;
+use podgate_engine::Action;
+pub use result::{Finding, Judged, Outcome, offered_fix};
+use serde::{Serialize, Serializer};
+pub use terminal::{Palette, print_problems, print_warnings};
+pub use text::{Text, counted, printable};
 
-use crate::batch::Read;
-use crate::input::{Place, Problem};
+use crate::input::Problem;
 use crate::status::{Status, unless_closed};
 
-#[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
+    /// Each finding, for a terminal
     #[default]
     Text,
+    /// Only the counts by namespace and by rule
+    Summary,
+    /// One result for each object
     Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// JUnit XML, with a test case for each object
+    Junit,
+    /// GitHub Actions annotations
+    Github,
+    /// One self-contained page
+    Html,
 }
 
 #[derive(Debug, Default)]
 pub struct Report {
     pub results: Vec<Judged>,
     pub problems: Vec<Problem>,
-}
-
-/// One object, admitted or not.
-#[derive(Clone, Debug)]
-pub struct Judged {
-    /// None for an object from a cluster.
-    pub place: Option<Place>,
-    pub api_version: String,
-    pub kind: String,
-    pub namespace: String,
-    pub name: String,
-    pub findings: Vec<Finding>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Finding {
-    pub rule: String,
-    pub policy: String,
-    pub action: Action,
-    pub message: String,
-    pub path: String,
-    pub container: Option<String>,
-    pub help: Option<String>,
-    pub exception: Option<String>,
-    pub place: Option<Place>,
-}
-
-impl Judged {
-    /// The results of the verdicts that judged something. `read` holds their manifests' text.
-    pub fn all(verdicts: &[Verdict<'_>], read: Option<Read<'_>>) -> Vec<Self> {
-        verdicts
-            .iter()
-            .filter(|verdict| verdict.decision.judged)
-            .map(|verdict| Self::new(verdict, read))
-            .collect()
-    }
-
-    pub fn new(verdict: &Verdict<'_>, read: Option<Read<'_>>) -> Self {
-        let place = |path: Path<'_>| {
-            read.map(|read| {
-                let spans = read.document.spans.closest(verdict.manifest.path).closest(path);
-                read.file.place(spans.focus())
-            })
-        };
-        let findings = verdict.decision.findings.iter().map(|finding| Finding {
-            rule: finding.rule.into(),
-            policy: finding.policy.into(),
-            action: finding.action,
-            message: finding.message.into(),
-            path: finding.path.to_string(),
-            container: finding.container.map(String::from),
-            help: finding.help.map(String::from),
-            exception: finding.exception.map(String::from),
-            place: place(finding.path),
-        });
-        let (object, request) = (verdict.manifest.object, &verdict.request);
-        let generated = || object.get("metadata").get("generateName").text();
-        Self {
-            place: place(Path::ROOT),
-            api_version: object.get("apiVersion").text().into(),
-            kind: request.kind.name.into(),
-            namespace: request.namespace.into(),
-            name: if request.name.is_empty() { generated() } else { request.name }.into(),
-            findings: findings.collect(),
-        }
-    }
-
-    pub fn allowed(&self) -> bool {
-        self.findings.iter().all(|finding| finding.action != Action::Deny)
-    }
 }
 
 impl Report {
@@ -107,16 +58,23 @@ impl Report {
 
     /// Prints the results on standard output, and the problems on standard error.
     pub fn print(&self, format: Format) -> io::Result<Status> {
-        print_problems(&self.problems);
+        // Annotations show in the log already, and a runner would read commands in a second copy.
+        if format != Format::Github {
+            print_problems(&self.problems);
+        }
         if self.results.is_empty() && self.problems.is_empty() {
             anstream::eprintln!("note: no workloads found");
         }
-        let mut out = BufWriter::new(io::stdout().lock());
-        let written = match format {
-            Format::Text => text::write(&mut out, self, &text::renderer(&io::stdout())),
-            Format::Json => json::write(&mut out, self),
-        };
-        unless_closed(written.and_then(|()| out.flush()))?;
+        let palette = Palette::of(&io::stdout());
+        print(|out| match format {
+            Format::Text => terminal::write(out, self, palette),
+            Format::Summary => summary::write(out, self, palette),
+            Format::Json => json::write(out, self),
+            Format::Sarif => sarif::write(out, self),
+            Format::Junit => junit::write(out, self),
+            Format::Github => github::write(out, self),
+            Format::Html => html::write(out, self),
+        })?;
         Ok(self.status())
     }
 
@@ -126,7 +84,32 @@ impl Report {
         self.results
             .iter_mut()
             .for_each(|result| result.findings.retain(|f| f.action == Action::Deny));
-        text::write_findings(&mut io::stderr(), &self.results, &text::renderer(&io::stderr()))?;
+        let palette = Palette::of(&io::stderr());
+        unless_closed(terminal::write_findings(&mut io::stderr(), &self.results, palette))?;
         Ok(self.status())
+    }
+
+    /// Each distinct finding, with its object.
+    pub fn findings(&self) -> impl Iterator<Item = (&Judged, &Finding)> + Clone {
+        self.results.iter().flat_map(|result| {
+            result.distinct_findings().into_iter().map(move |finding| (result, finding))
+        })
+    }
+}
+
+/// Writes to standard output, for as long as something reads it.
+pub fn print(
+    write: impl FnOnce(&mut BufWriter<io::StdoutLock<'_>>) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
+    unless_closed(write(&mut out).and_then(|()| out.flush()))
+}
+
+/// A list whose items are made as they are written, so that a large one is never held.
+struct Streamed<I>(I);
+
+impl<I: Iterator<Item: Serialize> + Clone> Serialize for Streamed<I> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.clone())
     }
 }

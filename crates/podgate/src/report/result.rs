@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use foldhash::HashSet;
 use podgate_document::{Arena, Path, Value};
 use podgate_engine::rules::pod_security::Level;
-use podgate_engine::{Action, Verdict};
+use podgate_engine::{Action, Fix, Verdict};
 
 use super::Text;
 use crate::batch::Read;
@@ -55,6 +55,11 @@ pub enum Outcome {
     Denied,
 }
 
+/// The fix of a finding, unless an exception says that it is meant to stay.
+pub fn offered_fix<'a>(finding: &podgate_engine::Finding<'a>) -> Option<Fix<'a>> {
+    finding.fix.filter(|_| finding.exception.is_none())
+}
+
 impl Judged {
     /// The results of the verdicts that judged something. `read` holds their manifests' text.
     pub fn all(verdicts: &[Verdict<'_>], read: Option<Read<'_>>) -> Vec<Self> {
@@ -86,8 +91,7 @@ impl Judged {
             container: finding.container.map(Text::from),
             help: finding.help.map(Text::from),
             exception: finding.exception.map(Text::from),
-            fix: crate::fix::offered(finding)
-                .map(|fix| format!("{}: {}", fix.path, fix.value).into()),
+            fix: offered_fix(finding).map(|fix| format!("{}: {}", fix.path, fix.value).into()),
             found: found(finding.path),
             seen_in: None,
             place: place(finding.path),

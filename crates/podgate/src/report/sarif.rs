@@ -113,9 +113,11 @@ fn rule(id: &str) -> Value {
 }
 
 fn entry<'a>(result: &Judged, finding: &'a Finding, ids: &[&str]) -> Entry<'a> {
-    let name = [&*result.namespace, &result.kind, &result.name].join("/");
-    let suppression = |exception| {
-        [json!({"kind": "external", "justification": format!("PolicyException {exception}")})]
+    let name = printable(&[&*result.namespace, &result.kind, &result.name].join("/")).into();
+    let suppression = |exception: &str| {
+        [
+            json!({"kind": "external", "justification": format!("PolicyException {}", printable(exception))}),
+        ]
     };
     Entry {
         rule_id: &finding.rule,
@@ -130,7 +132,7 @@ fn entry<'a>(result: &Judged, finding: &'a Finding, ids: &[&str]) -> Entry<'a> {
             physical_location: finding.place.as_ref().map(physical),
             logical_locations: [Logical { fully_qualified_name: name, kind: "resource" }],
         }],
-        suppressions: finding.exception.as_ref().map(suppression),
+        suppressions: finding.exception.as_deref().map(suppression),
     }
 }
 

@@ -23,7 +23,9 @@ const findings = objects
   .flatMap((object) => object.findings)
   .sort((a, b) => OUTCOMES.indexOf(a.outcome) - OUTCOMES.indexOf(b.outcome));
 const namespaces = tally(objects.filter((o) => o.level).map((o) => [o.namespace, o.level]));
-const levels = new Map([...namespaces].map(([name, tones]) => [name, LEVELS.find((l) => tones.has(l))]));
+const levels = new Map(
+  [...namespaces].map(([name, tones]) => [name, LEVELS.find((l) => tones.has(l))]),
+);
 const filters = {
   search: field("search"),
   outcome: field("outcome"),
@@ -81,7 +83,20 @@ function readObject(row) {
   const title = `${kind} ${row[0] ? `${namespace}/` : ""}${name}`;
   const findings = row[5].map(([ids, lines]) => {
     const [outcome, rule, message, source, path, help, fix] = ids.map(text);
-    return { namespace, title, file, outcome, rule, message, source, path, help, fix, lines, words: "" };
+    return {
+      namespace,
+      title,
+      file,
+      outcome,
+      rule,
+      message,
+      source,
+      path,
+      help,
+      fix,
+      lines,
+      words: "",
+    };
   });
   return { namespace, level, findings };
 }
@@ -155,13 +170,21 @@ function showBars(filter, tallies, tones) {
     });
     const note = filter === "namespace" ? ` ${levels.get(name)}` : "";
     const label = make("span", "", name, make("span", "faint", note));
-    const bar = toggle(filter, name, "bar", label, make("span", "track", ...segments), make("span", "", count(total)));
+    const bar = toggle(
+      filter,
+      name,
+      "bar",
+      label,
+      make("span", "track", ...segments),
+      make("span", "", count(total)),
+    );
     const shares = tones.flatMap((tone, i) => (parts[i] ? [`${count(parts[i])} ${tone}`] : []));
     bar.title = `${name}: ${shares.join(", ")}. ${summaries.get(name) ?? ""}`;
     chart.append(bar);
   }
   const rest = rows.length - shown.length;
-  if (rest > 0 || rows.length === 0) chart.append(make("p", "faint", rest ? `and ${count(rest)} more` : "None."));
+  if (rest > 0 || rows.length === 0)
+    chart.append(make("p", "faint", rest ? `and ${count(rest)} more` : "None."));
 }
 
 /**
@@ -208,7 +231,12 @@ function listen() {
 
 function applyFilters() {
   const words = filters.search.value.toLowerCase().split(/\s+/).filter(Boolean);
-  const [outcome, level, namespace, rule] = [filters.outcome, filters.level, filters.namespace, filters.rule].map((f) => f.value);
+  const [outcome, level, namespace, rule] = [
+    filters.outcome,
+    filters.level,
+    filters.namespace,
+    filters.rule,
+  ].map((f) => f.value);
   matching = findings.filter(
     (finding) =>
       (!outcome || finding.outcome === outcome) &&
@@ -250,8 +278,18 @@ function card(finding) {
   const { outcome, title, rule, file, source, message, path, help, fix, lines } = finding;
   const place = [file && `${file}:${lines.at(-1)?.[0]}`, source].filter(Boolean).join(", ");
   const ruleName = Object.assign(make("code", "", rule), { title: summaries.get(rule) ?? "" });
-  const heading = [make("b", "outcome", outcome), make("h3", "", title), ruleName, make("span", "faint", place)];
-  const item = make("li", `card finding ${outcome}`, make("div", "heading", ...heading), make("p", "", message));
+  const heading = [
+    make("b", "outcome", outcome),
+    make("h3", "", title),
+    ruleName,
+    make("span", "faint", place),
+  ];
+  const item = make(
+    "li",
+    `card finding ${outcome}`,
+    make("div", "heading", ...heading),
+    make("p", "", message),
+  );
   if (lines.length > 0) item.append(make("pre", "", ...lines.map(line)));
   else if (path) item.append(make("pre", "", path));
   // In help, backquotes mark code.

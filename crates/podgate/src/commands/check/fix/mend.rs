@@ -1,28 +1,27 @@
 //! What an object should become: judged and mended until nothing is left to mend.
 
 use podgate_document::{Arena, Change, Draft, Node, Path, Step, Value, diff, rebase};
-use podgate_engine::{Action, Finding, Fix, Manifest, Verdict};
+use podgate_engine::{Action, Manifest, Verdict};
 
 use super::Reach;
 use super::safe::safe_part;
 use crate::batch::Judge;
+use crate::report::offered_fix;
 use crate::world::Asking;
 
 /// Policies' changes take a round and findings' fixes another, and either can call for more.
 const MOST_ROUNDS: usize = 8;
 
-/// Annotations that record who or what admitted one pod. They are not a manifest's to claim.
+/// The starts of the annotations that record how one pod was admitted. They are no manifest's to
+/// claim.
 const RECORDS: &[&str] = &[
     "kubernetes.io/psp",
     "openshift.io/scc",
+    "original-image.podgate.dev/",
+    "original-volume-image.podgate.dev/",
     "security.openshift.io/validated-scc-subject-type",
     "yunikorn.apache.org/user.info",
 ];
-
-/// The fix of a finding, unless an exception says that it is meant to stay.
-pub fn offered<'a>(finding: &Finding<'a>) -> Option<Fix<'a>> {
-    finding.fix.filter(|_| finding.exception.is_none())
-}
 
 /// A manifest as it should be written.
 pub struct Mended<'a> {
@@ -84,7 +83,7 @@ impl<'a> Mender<'a> {
             return edited;
         }
         let mut draft = Draft::new(object);
-        let fixes = verdict.decision.findings.iter().filter_map(offered);
+        let fixes = verdict.decision.findings.iter().filter_map(offered_fix);
         for fix in fixes.filter(|fix| has_room_for(object, fix.path)) {
             draft.set(fix.path, fix.value);
         }
@@ -94,26 +93,24 @@ impl<'a> Mender<'a> {
     fn without_records(self, verdict: &Verdict<'a>) -> Value<'a> {
         let (arena, object) = (self.arena, verdict.manifest.object);
         let edited = verdict.edited(arena);
-        let Some(template) = verdict.template.filter(|_| edited != object) else { return edited };
-        let metadata = Node::root(arena, edited).at(template).get("metadata");
-        let annotations = metadata.get("annotations");
-        let written = object.at(annotations.path());
-        let own = annotations.value().entries().iter().filter_map(|&(key, value)| {
-            Some((key, if RECORDS.contains(&key) { written.find(key)? } else { value }))
-        });
-        let own = arena.map(own);
-        if own.entries() == annotations.value().entries() {
+        let holder = Node::root(arena, edited).at(verdict.template.unwrap_or_default());
+        let annotations = holder.get("metadata").get("annotations");
+        let (written, all) = (object.at(annotations.path()), annotations.value().entries());
+        let own = arena.map(all.iter().filter_map(|&(key, value)| {
+            let is_record = RECORDS.iter().any(|record| key.starts_with(record));
+            Some((key, if is_record { written.find(key)? } else { value }))
+        }));
+        if own.entries() == all {
             return edited;
         }
+        // Maps that were made only to hold records go with them.
+        let has_others = holder.value().get("metadata").entries().len() > 1;
+        let emptied = if has_others { annotations } else { holder.get("metadata") }.path();
         let mut draft = Draft::new(edited);
-        let was_there = |node: Node<'a>, key| object.at(node.path()).find(key).is_some();
-        match own.entries() {
-            [_, ..] => draft.set(annotations.path(), own),
-            [] if was_there(metadata, "annotations") => draft.set(annotations.path(), written),
-            [] if object.at(metadata.path()).is_null() && metadata.entries().len() == 1 => {
-                draft.remove(metadata.path());
-            }
-            [] => draft.remove(annotations.path()),
+        match (own.entries(), object.at(emptied)) {
+            ([], Value::Null) => draft.remove(emptied),
+            ([], kept) if written.entries().is_empty() => draft.set(emptied, kept),
+            _ => draft.set(annotations.path(), own),
         }
         draft.finish(arena)
     }

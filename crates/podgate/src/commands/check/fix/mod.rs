@@ -7,7 +7,6 @@ mod save;
 
 use std::sync::Arc;
 
-pub use mend::offered;
 pub use patch::write_patch;
 use podgate_document::{Draft, Source, Splice};
 use podgate_engine::Manifest;
