@@ -144,7 +144,7 @@ impl<'a> Plan<'a> {
         let later = entries.skip_while(|entry| !std::ptr::addr_eq(&*entry.rule, rule)).skip(1);
         for entry in later.take_while(|entry| entry.stage == Stage::Overrides) {
             trial.policy = &entry.policy;
-            if entry.policy.action == Action::Deny && entry.policy.covers(cx)? {
+            if entry.policy.action == Action::Deny && entry.policy.covers(&trial)? {
                 entry.rule.mutate(&mut trial)?;
             }
         }
