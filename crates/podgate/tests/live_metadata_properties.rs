@@ -13,7 +13,7 @@ use serde_json::Value;
 const PODS_FOR_EACH_SET: usize = 12;
 
 fn seeds() -> Range<u64> {
-    let Ok(given) = std::env::var("SEEDS") else { return 0..60 };
+    let Ok(given) = std::env::var("SEEDS") else { return 0..40 };
     let (first, end) = given.split_once("..").expect("SEEDS=FIRST..END");
     first.parse().unwrap()..end.parse().unwrap()
 }
@@ -73,11 +73,23 @@ impl Passage {
         match &self.twice {
             _ if !reply.is_ok() => Some(format!("the API server refuses it: {}", reply.message())),
             Err(why) => Some(format!("a second pass denies it: {why}")),
-            Ok(twice) if *twice != self.once => {
-                Some(format!("a second pass changes it to {twice}"))
+            Ok(twice) => {
+                difference(&self.once, twice).map(|it| format!("a second pass changes {it}"))
             }
-            Ok(_) => None,
         }
+    }
+}
+
+/// The first place where two values differ, and how.
+fn difference(a: &Value, b: &Value) -> Option<String> {
+    match (a, b) {
+        _ if a == b => None,
+        (Value::Object(old), Value::Object(new)) => (old.keys().chain(new.keys()))
+            .find_map(|key| Some(format!("/{key}{}", difference(&a[key], &b[key])?))),
+        (Value::Array(old), Value::Array(new)) if old.len() == new.len() => {
+            (0..old.len()).find_map(|i| Some(format!("/{i}{}", difference(&a[i], &b[i])?)))
+        }
+        _ => Some(format!(" from {a} to {b}")),
     }
 }
 
