@@ -10,10 +10,6 @@ use crate::facts::Answer;
 use crate::rules::Rule;
 use crate::rules::edits::{self, Annotations, Labels, Plan, Toleration, merge, pairs};
 
-/// The API server gives every pod tolerations for these, after OpenShift has replaced its list.
-const ALWAYS_TOLERATED: [&str; 2] =
-    ["node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"];
-
 /// A `BuildOverridesConfig`, or the cluster's `buildOverrides` as one.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -56,8 +52,8 @@ impl Overrides {
         plan.set_keys(pod.spec.get("nodeSelector"), selector);
         if !self.tolerations.is_empty() {
             let own = pod.spec.get("tolerations");
-            let is_kept = |own: &Value| ALWAYS_TOLERATED.contains(&own.get("key").text());
-            let kept = own.value().items().iter().copied().filter(is_kept);
+            // The API server adds the built-in ones after OpenShift has replaced the list.
+            let kept = own.value().items().iter().copied().filter(Toleration::is_built_in);
             let given = Value::List(Toleration::values(&self.tolerations, arena));
             plan.set(own, merge::filled(arena, given, "key", kept));
         }

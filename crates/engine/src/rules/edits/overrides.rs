@@ -81,9 +81,9 @@ impl Overrides {
         if event == Event::Create {
             plan.under("overrides/node-selector");
             plan.set_keys(pod.spec.get("nodeSelector"), pairs(&self.node_selector));
-            let tolerations = Toleration::values(&self.tolerations, cx.arena);
-            plan.under("overrides/tolerations");
-            plan.set_items(pod.spec.get("tolerations"), "key", tolerations);
+            let own = pod.spec.get("tolerations");
+            let wanted = Toleration::overriding(&self.tolerations, cx.arena, own.value());
+            plan.under("overrides/tolerations").set(own, wanted);
         }
         if let Some(policy) = self.image_pull_policy.map(PullPolicy::as_str) {
             plan.under("overrides/image-pull-policy");

@@ -5,6 +5,8 @@ use podgate_document::{Arena, Value};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::merge;
+
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "Written")]
 #[schemars(with = "Written")]
@@ -52,6 +54,28 @@ impl TryFrom<Written> for Toleration {
 }
 
 impl Toleration {
+    /// Whether this is for one of the two keys that the API server adds to every pod.
+    pub fn is_built_in(toleration: &Value<'_>) -> bool {
+        let key = toleration.get("key").text();
+        key == "node.kubernetes.io/not-ready" || key == "node.kubernetes.io/unreachable"
+    }
+
+    /// A pod's tolerations with `all` in place of its own for the same keys. New keys go before
+    /// the built-in ones at the end, where they would stand had the author written them.
+    pub fn overriding<'a>(all: &'a [Self], arena: &'a Arena, own: Value<'a>) -> Value<'a> {
+        let merged = merge::overridden(arena, own, "key", Self::values(all, arena));
+        let is_new = |it: &&Self| own.items().iter().all(|own| own.get("key").text() != it.0.key);
+        let new = all.iter().filter(is_new).count();
+        if new == 0 {
+            return merged;
+        }
+        let mut items = merged.items().to_vec();
+        let kept = &items[..items.len() - new];
+        let end = kept.iter().rposition(|it| !Self::is_built_in(it)).map_or(0, |last| last + 1);
+        items[end..].rotate_right(new);
+        arena.list(items)
+    }
+
     /// Each as the API server stores it, without empty fields.
     pub fn values<'a>(all: &'a [Self], arena: &'a Arena) -> &'a [Value<'a>] {
         arena.collect(all.iter().map(|Self(written)| {
