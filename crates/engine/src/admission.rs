@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use podgate_document::{Arena, Path, Value};
 
-use crate::context::{ALWAYS_ON, Context};
+use crate::context::{Context, TYPE_CHECK};
 use crate::facts::{Answer, Unanswered};
 use crate::rules::{Entry, Rule, Stage};
 use crate::workload::pod_from_template;
@@ -11,6 +11,8 @@ use crate::{
     Action, Decision, Facts, Finding, Fix, Kind, Operation, Pending, PolicySet, Reason, Request,
     Turn, api,
 };
+
+pub(crate) const MALFORMED: &str = "request/malformed";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Phase {
@@ -69,12 +71,12 @@ impl<'a> Context<'a> {
                 kind.invalid("Resource was marked with kind Pod but was unable to be converted"),
             );
         }
-        self.policy = &ALWAYS_ON;
+        self.policy = &TYPE_CHECK;
         for error in &errors {
-            let finding = self.finding("request/malformed", error.path, error);
+            let finding = self.finding(MALFORMED, error.path, error);
             self.report(Finding { reason: Reason::BadRequest, ..finding });
         }
-        errors.is_empty()
+        errors.is_empty() || self.exception(MALFORMED, None).is_some()
     }
 
     pub(crate) fn decide(&mut self, phase: Phase) -> Result<Option<FuturePod<'a>>, Pending> {

@@ -1,6 +1,7 @@
 //! What a rule sees of a request, and how it answers.
 
 use std::cell::Cell;
+use std::sync::LazyLock;
 
 use foldhash::HashSet;
 use podgate_document::{Arena, Draft, Node, Path, Value};
@@ -12,7 +13,8 @@ use crate::{
     PolicySet, Request, Workload,
 };
 
-pub(crate) static ALWAYS_ON: Policy = Policy::BUILT_IN;
+/// The policy of the type check, which comes before any rule.
+pub(crate) static TYPE_CHECK: LazyLock<Policy> = LazyLock::new(|| Policy::named(""));
 
 /// What is happening to a pod.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,7 +66,7 @@ impl<'a> Context<'a> {
             request,
             owner: None,
             workload,
-            policy: &ALWAYS_ON,
+            policy: &TYPE_CHECK,
             decision: Decision {
                 object: request.object,
                 judged: workload.is_some(),

@@ -106,3 +106,14 @@ fn a_broken_exception_fails_the_load() {
         assert!(found.contains(error), "{found}");
     }
 }
+
+#[test]
+fn a_placeholder_is_waived_only_by_name_and_the_rest_is_still_judged() {
+    let unfilled = pod("{hostPID: true, priority: <FILL IN>, containers: [{name: web, image: a}]}");
+    let findings = baseline_except("rules: [request/malformed]").check(&unfilled).findings;
+    assert_eq!(
+        findings,
+        ["audit request/malformed spec.priority", "deny pod-security/host-namespaces spec.hostPID"]
+    );
+    baseline_except("rules: ['request/*']").check(&unfilled).assert_denied("spec.priority");
+}

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use super::pod_policy::own_name;
 use super::scope::glob;
 use super::{Input, Match, Selector};
+use crate::admission::MALFORMED;
 use crate::context::Context;
 use crate::rules::catalog;
 use crate::{Action, Finding};
@@ -113,9 +114,13 @@ impl Exception {
 
     fn waives(&self, cx: &Context<'_>, rule: &str, container: Option<&str>) -> bool {
         let names = |patterns: &[String], name| patterns.iter().any(|pattern| glob(pattern, name));
-        !rule.starts_with("request/")
+        let is_listed = match rule {
+            // Too risky for a `*` to cover: the field is then read as unset.
+            MALFORMED => self.rules.iter().any(|listed| listed == rule),
+            _ => !rule.starts_with("request/") && names(&self.rules, rule),
+        };
+        is_listed
             && self.pods.covers_namespace(cx) == Ok(true)
-            && names(&self.rules, rule)
             && (self.containers.is_empty()
                 || container.is_some_and(|name| names(&self.containers, name)))
             && self.pods.pod_selector.matches(cx.labels())
