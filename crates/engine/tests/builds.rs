@@ -204,6 +204,8 @@ fn a_pod_policys_overrides_come_after_the_builds() {
         yaml("[{key: a}, {key: b}]")
     );
     assert_eq!(outcome.object["spec"]["nodeSelector"]["pool"], "b");
+    // On a file, the API server's own tolerations stay out of a second pass too.
+    assert_eq!(Policies::load(&settings).check(&outcome.object).object, outcome.object);
 }
 
 #[test]
@@ -336,4 +338,17 @@ fn broken_settings_fail_the_load() {
         let message = Policies::load_error(&settings);
         assert!(message.contains(error), "{message}");
     }
+}
+
+#[test]
+fn a_build_is_not_multiplied_past_what_a_pod_can_hold() {
+    let mut crowded = pod("", &build(&[DOCKER, &format!("note: {}", "x".repeat(100_000))]));
+    crowded["spec"]["initContainers"] = (0..40).map(|i| json!({"name": format!("c{i}")})).collect();
+    let policies = Policies::load(&cluster("{buildDefaults: {}, buildOverrides: {}}"));
+    policies.review(&create(&crowded)).assert_denied("in each container would pass 3 MiB");
+
+    let mut doubling = build(&[DOCKER]);
+    let variable = |i| json!({"name": format!("V{}", i + 1), "value": format!("$(V{i})$(V{i})")});
+    doubling["spec"]["strategy"]["dockerStrategy"]["env"] = (0..64).map(variable).collect();
+    assert!(try_pod("", &doubling).unwrap_err().contains("would pass 3 MiB"));
 }

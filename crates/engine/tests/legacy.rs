@@ -114,3 +114,18 @@ fn a_policy_that_warns_converts_nothing() {
     let written = annotated(WITH_Z, json!({BETA: X}));
     assert_eq!(policies.check(&written).assert_allowed().object, written);
 }
+
+#[test]
+fn a_pod_that_another_policy_labels_into_scope_is_converted() {
+    let policies = pod_policy("a", "{defaults: {labels: {old: 'true'}}}")
+        + &pod_policy(
+            "b",
+            "{legacyAnnotations: convert, match: {podSelector: {matchLabels: {old: 'true'}}}}",
+        );
+    let (policies, written) =
+        (Policies::load(&policies), annotated(WITH_Z, json!({TOLERATIONS: r#"[{"key": "a"}]"#})));
+    for outcome in [policies.check(&written), policies.review(&create(&written))] {
+        assert_eq!(outcome.object["spec"]["tolerations"], json!([{"key": "a"}]));
+        assert_eq!(outcome.object["metadata"].get("annotations"), None);
+    }
+}

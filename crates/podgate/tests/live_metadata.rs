@@ -70,8 +70,10 @@ fn the_scheduler_binds_a_pod_and_the_pod_carries_the_annotations() {
         let smuggled = api.post(path, &binding(json!({"kubernetes.io/config.mirror": "x"})));
         assert!(smuggled.denial().contains("may not add mirror pod annotation"), "{smuggled}");
     }
-    api.post(bindings, &binding(json!({"own": "kept"}))).ok();
-    assert_eq!(api.get(&path_of(&web)).ok()["metadata"]["annotations"], annotations(&created));
+    api.post(bindings, &binding(json!({"own": "changed"}))).ok();
+    let mut expected = annotations(&created);
+    expected["own"] = json!("changed");
+    assert_eq!(api.get(&path_of(&web)).ok()["metadata"]["annotations"], expected);
 }
 
 #[test]

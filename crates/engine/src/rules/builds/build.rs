@@ -13,6 +13,9 @@ pub(super) const BUILD_VARIABLE: &str = "BUILD";
 /// A build always runs on Linux, whatever the settings say.
 pub(super) const OS_LABEL: &str = "kubernetes.io/os";
 
+/// The API server stores no larger object.
+pub(super) const MAX_POD_BYTES: usize = 3 << 20;
+
 /// The variables that may reach the privileged containers of a Docker or Source build.
 const TRUSTED: &[&str] = &[
     "BUILD_LOGLEVEL",
@@ -110,6 +113,10 @@ impl<'a> BuildPod<'a> {
         let json = variable.unwrap_or_default().get("value").text();
         if json.is_empty() {
             return Err(format!("the {BUILD_VARIABLE} environment variable is empty"));
+        }
+        // Each container gets a copy, which must not multiply a request into gigabytes.
+        if json.len().saturating_mul(pod.containers.len()) > MAX_POD_BYTES {
+            return Err(format!("a copy of {BUILD_VARIABLE} in each container would pass 3 MiB"));
         }
         let build = Node::root(arena, read_json(arena, json).map_err(|error| error.to_string())?);
         build.decode::<Shape>().map_err(|invalid| invalid.to_string())?;

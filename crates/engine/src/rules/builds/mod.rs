@@ -16,7 +16,7 @@ use self::overrides::Overrides;
 pub use self::pod::{BUILDER_IMAGE, Options};
 use super::{Entry, Stage};
 use crate::policy::{Input, Policy};
-use crate::{Pod, PolicySet};
+use crate::{Pod, PolicySet, api};
 
 pub(super) fn load(input: &mut Input<'_>) -> Vec<Entry> {
     let (defaults, overrides) = config::take(input);
@@ -46,7 +46,8 @@ pub fn pod_for<'a>(
         pod = overrides.plan(&read(pod)?).applied_to(arena, pod);
     }
     pod = resolve::plan(&read(pod)?, policies.given()).applied_to(arena, pod);
-    match crate::api::type_errors(Node::root(arena, pod)).first() {
+    read(pod)?;
+    match api::type_errors(Node::root(arena, pod)).first() {
         Some(invalid) => Err(build.invalid(format_args!("its pod would be invalid: {invalid}"))),
         None => Ok(pod),
     }

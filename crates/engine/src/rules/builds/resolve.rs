@@ -3,25 +3,26 @@
 use foldhash::HashMap;
 use podgate_document::{Arena, Value};
 
-use super::build::BuildPod;
+use super::build::{BuildPod, MAX_POD_BYTES};
 use crate::Kind;
 use crate::facts::Given;
 use crate::rules::edits::Plan;
-
-/// The kernel passes no longer variable to a program. Without a limit, references to references
-/// would double a value's size with each.
-const MAX_VALUE_BYTES: usize = 128 << 10;
 
 /// A reference to a Secret, or to a ConfigMap that is not given, stays as it is.
 pub(super) fn plan<'a>(target: &BuildPod<'a>, given: &Given) -> Plan<'a> {
     let (arena, build) = (target.build.arena(), target.build.value());
     let (mut known, mut resolving) = (HashMap::default(), Plan::default());
+    // Without a limit, references to references would double in size with each variable.
+    let mut room = MAX_POD_BYTES;
     for variable in target.strategy.iter().flat_map(|strategy| strategy.env().items()) {
         let value = match variable.value().get("valueFrom") {
-            Value::Null => expanded(variable.get("value").text(), &known).map(|it| arena.str(&it)),
+            Value::Null => {
+                expanded(variable.get("value").text(), &known, room).map(|it| arena.str(&it))
+            }
             source => referenced(arena, source, build.get("metadata"), given),
         };
-        let Some(value) = value else { continue };
+        let Some(value) = value.filter(|value| value.len() <= room) else { continue };
+        room -= value.len();
         let name = variable.get("name").text();
         known.insert(name, value);
         if value != variable.get("value").text() || !variable.get("valueFrom").is_null() {
@@ -51,8 +52,9 @@ fn referenced<'a>(
     map.open(arena).get("data").get(key).as_str()
 }
 
-/// `text` with each `$(NAME)` of a known variable replaced, and `$$` as `$`.
-fn expanded(text: &str, known: &HashMap<&str, &str>) -> Option<String> {
+/// `text` with each `$(NAME)` of a known variable replaced, and `$$` as `$`; nothing if that
+/// outgrows `room`.
+fn expanded(text: &str, known: &HashMap<&str, &str>, room: usize) -> Option<String> {
     let (mut out, mut rest) = (String::new(), text);
     while let Some((before, after)) = rest.split_once('$') {
         out.push_str(before);
@@ -70,7 +72,7 @@ fn expanded(text: &str, known: &HashMap<&str, &str>) -> Option<String> {
                 after.strip_prefix('$').unwrap_or(after)
             }
         };
-        if out.len() > MAX_VALUE_BYTES {
+        if out.len() > room {
             return None;
         }
     }
@@ -82,7 +84,7 @@ mod tests {
     #[test]
     fn only_known_and_unescaped_references_expand() {
         let known = [("A", "1")].into_iter().collect();
-        let expanded = super::expanded("$(A)-$$(A)-$(B)-$A-$(A", &known);
+        let expanded = super::expanded("$(A)-$$(A)-$(B)-$A-$(A", &known, 100);
         assert_eq!(expanded.as_deref(), Some("1-$(A)-$(B)-$A-$(A"));
     }
 }

@@ -7,7 +7,7 @@ use crate::context::Context;
 use crate::rules::edits::Toleration;
 use crate::{Finding, Pod, Reason, api};
 
-pub(super) const UNREADABLE: &str = "legacy/unreadable";
+const UNREADABLE: &str = "legacy/unreadable";
 
 /// An annotation that cannot be converted, and why.
 struct Unreadable<'a>(&'a str, String);
@@ -16,7 +16,8 @@ struct Unreadable<'a>(&'a str, String);
 pub(super) fn into_fields<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
     let annotations = pod.annotations();
     let all = annotations.value().entries();
-    if !all.iter().any(|(key, _)| is_convertible(key)) {
+    let is_reported = || cx.decision.findings.iter().any(|finding| finding.rule == UNREADABLE);
+    if !all.iter().any(|(key, _)| is_convertible(key)) || is_reported() {
         return;
     }
     let mut draft = cx.draft();

@@ -30,12 +30,15 @@ pub(crate) enum Settings {
 }
 
 pub(super) fn load(input: &mut Input<'_>) -> Vec<Entry> {
-    let converting =
+    let sections =
         input.sections(|spec| spec.legacy_annotations.filter(|&it| it == Settings::Convert));
-    let warning =
-        Entry::new(Policy { action: Action::Warn, ..Policy::named("") }, Stage::Api, Warn);
-    let converting = converting.map(|(policy, _)| Entry::new(policy, Stage::Api, Convert));
-    converting.chain([warning]).collect()
+    let converting = sections.flat_map(|(policy, _)| {
+        // Another policy's labels can bring a pod under this one after the first stage has run.
+        let again = policy.selects_by_label().then_some(Stage::Defaults);
+        [Stage::Api].into_iter().chain(again).map(move |at| Entry::new(policy.clone(), at, Convert))
+    });
+    let warning = Policy { action: Action::Warn, ..Policy::named("") };
+    converting.chain([Entry::new(warning, Stage::Api, Warn)]).collect()
 }
 
 /// Whether `legacyAnnotations: convert` moves this annotation into a field.
@@ -62,20 +65,12 @@ fn successor(key: &str) -> Option<&'static str> {
     })
 }
 
-/// The new pod of an admission request. A manifest has been seen already, as it was written.
-fn requested_pod<'a>(cx: &Context<'a>) -> Option<Pod<'a>> {
-    let (pod, event) = cx.pod()?;
-    (event == Event::Create && cx.origin != Origin::Manifest).then_some(pod)
-}
-
 struct Convert;
 
 impl Rule for Convert {
     fn convert<'a>(&'a self, cx: &mut Context<'a>) -> Answer<()> {
-        let is_unreadable = cx.decision.findings.iter().any(|f| f.rule == convert::UNREADABLE);
         if let Some(pod) = cx.template().filter(|pod| !pod.is_mirror())
             && cx.action() == Action::Deny
-            && !is_unreadable
         {
             convert::into_fields(cx, &pod);
         }
@@ -83,7 +78,7 @@ impl Rule for Convert {
     }
 
     fn mutate<'a>(&'a self, cx: &mut Context<'a>) -> Answer<()> {
-        if let Some(pod) = requested_pod(cx) {
+        if let Some((pod, Event::Create)) = cx.pod() {
             convert::into_fields(cx, &pod);
         }
         Ok(())
@@ -104,7 +99,8 @@ impl Rule for Warn {
     }
 
     fn validate<'a>(&'a self, cx: &mut Context<'a>) -> Answer<()> {
-        if let Some(pod) = requested_pod(cx) {
+        // A manifest has been seen already, as it was written.
+        if let Some((pod, Event::Create)) = cx.pod().filter(|_| cx.origin != Origin::Manifest) {
             warn(cx, &pod, |_| true);
         }
         Ok(())

@@ -20,7 +20,7 @@ use super::{Entry, Rule, Stage};
 use crate::context::{Context, Event};
 use crate::facts::Answer;
 use crate::policy::{Input, Match, Policy};
-use crate::{Action, PolicySet};
+use crate::{Action, Operation, PolicySet};
 
 /// Sends pods to the YuniKorn scheduler, as its own admission controller does.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -53,7 +53,10 @@ struct Admission(Arc<LiveConfig>);
 
 impl Rule for Admission {
     fn mutate<'a>(&'a self, cx: &mut Context<'a>) -> Answer<()> {
-        let Some(template) = cx.template() else { return Ok(()) };
+        let is_new = cx.request.operation == Operation::Create;
+        let Some(template) = cx.template().filter(|_| is_new || has_identity(cx)) else {
+            return Ok(());
+        };
         let config = self.0.current(cx.facts)?;
         let scope = Scope::of(cx, &config)?;
         if admits(cx, &scope) {
@@ -67,13 +70,17 @@ impl Rule for Admission {
     }
 
     fn validate<'a>(&'a self, cx: &mut Context<'a>) -> Answer<()> {
-        // With no identity before or after, there is nothing to judge and nothing to look up.
-        if [cx.template(), cx.previous].iter().flatten().any(|pod| identity::of(pod).is_some()) {
+        if has_identity(cx) {
             let config = self.0.current(cx.facts)?;
             admits(cx, &Scope::of(cx, &config)?);
         }
         Ok(())
     }
+}
+
+/// With no identity before or after, there is nothing to judge, and so nothing to look up.
+fn has_identity(cx: &Context<'_>) -> bool {
+    [cx.template(), cx.previous].iter().flatten().any(|pod| identity::of(pod).is_some())
 }
 
 /// Reports a misuse of the user annotation. Returns whether the request may go on.
