@@ -14,7 +14,8 @@ pub fn name_of<'a>(object: Node<'a>) -> Result<&'a str, Invalid<'a>> {
 }
 
 pub fn required<'a>(field: Node<'a>) -> Result<&'a str, Invalid<'a>> {
-    let text = field.decode::<Option<&str>>()?.filter(|text| !text.trim().is_empty());
+    field.decode::<Option<String>>()?;
+    let text = Some(field.text()).filter(|text| !text.trim().is_empty());
     text.ok_or_else(|| field.invalid("a value is required"))
 }
 

@@ -73,14 +73,16 @@ impl Validating {
 impl Validation {
     fn read<'a>(node: Node<'a>, compiler: &Compiler<'_>) -> Result<Self, Invalid<'a>> {
         let test = expression(compiler, node.get("expression"), Role::Condition)?;
-        let message = match node.get("message").decode::<Option<&str>>()?.unwrap_or_default().trim()
-        {
-            "" => format!("failed expression: {}", test.source().trim()),
-            message if message.contains(['\n', '\r']) => {
-                return Err(node.get("message").invalid("message must not contain line breaks"));
-            }
-            message => message.into(),
-        };
+        let message =
+            match node.get("message").decode::<Option<String>>()?.unwrap_or_default().trim() {
+                "" => format!("failed expression: {}", test.source().trim()),
+                message if message.contains(['\n', '\r']) => {
+                    return Err(node
+                        .get("message")
+                        .invalid("message must not contain line breaks"));
+                }
+                message => message.into(),
+            };
         let source =
             node.get("messageExpression").present().filter(|source| source.value() != "".into());
         let message_expression =
