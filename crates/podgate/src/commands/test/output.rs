@@ -9,6 +9,7 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use super::Outcome;
 use super::suite::Suite;
 use crate::input::Problem;
+use crate::report::printable;
 use crate::status::unless_closed;
 
 const GOOD: Style = AnsiColor::Green.on_default();
@@ -35,7 +36,7 @@ impl Format {
 fn text(out: &mut impl Write, suites: &[Suite], problems: &[Problem]) -> io::Result<()> {
     for suite in suites {
         for outcome in &suite.outcomes {
-            let name = printable(&format!("{}: {}", suite.name, outcome.name));
+            let name = format!("{}: {}", printable(&suite.name), printable(&outcome.name));
             if outcome.passed() {
                 writeln!(out, "{GOOD}pass{GOOD:#}  {name}")?;
                 continue;
@@ -91,8 +92,4 @@ fn junit(suites: &[Suite], problems: &[Problem]) -> Report {
 
 fn location(outcome: &Outcome) -> String {
     format!("{}:{}", outcome.place.file.name, outcome.place.position().line)
-}
-
-fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
 }

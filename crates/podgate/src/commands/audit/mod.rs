@@ -1,0 +1,111 @@
+//! `podgate audit`: `check`, over a live cluster.
+
+mod pages;
+mod reports;
+mod results;
+pub mod survey;
+
+use kube::Client;
+use podgate_engine::{Manifest, PolicySet, Submitter};
+
+use self::reports::{ReportKind, Reports};
+use self::results::{Results, Seen};
+use self::survey::{Live, Survey};
+use crate::cluster::{self, ClusterArgs};
+use crate::policies::PolicyArgs;
+use crate::report::{Format, Report};
+use crate::runtime::runtime;
+use crate::status::Status;
+use crate::world::{World, WorldArgs};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// Audit this namespace alone [default: all]
+    #[arg(short, long, value_parser = survey::namespace_name)]
+    namespace: Option<String>,
+    /// The default, accepted for kubectl's sake
+    #[arg(short = 'A', long, hide = true, conflicts_with = "namespace")]
+    all_namespaces: bool,
+    /// The output format
+    #[arg(short, long, value_enum, default_value_t)]
+    output: Format,
+    /// Also keep a report of this kind in each namespace
+    #[arg(long, value_enum, value_name = "KIND")]
+    write_reports: Option<ReportKind>,
+    /// Exit with 0 even if something is denied; an error still gives 2
+    #[arg(long)]
+    exit_zero: bool,
+    /// Judge as if this user applied the workloads and the bare pods
+    #[arg(long = "as", value_name = "USER")]
+    user: Option<String>,
+    /// A group of that user [repeatable]
+    #[arg(long = "as-group", value_name = "GROUP")]
+    groups: Vec<String>,
+    #[command(flatten)]
+    policies: PolicyArgs,
+    /// Also load the cluster's PodPolicies and PolicyExceptions
+    #[arg(long)]
+    cluster_policies: bool,
+    #[command(flatten)]
+    cluster: ClusterArgs,
+    #[command(flatten)]
+    world: WorldArgs,
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<Status> {
+        let client = runtime().block_on(self.cluster.connect())?;
+        let policies = self.load_policies(&client)?;
+        let survey = Survey::new(&client, self.namespace.as_deref(), policies.workloads())?;
+        let reports = self.write_reports.map(|kind| Reports::find(&survey.pages, kind));
+        let reports = reports.transpose()?;
+        let world = World::online(&self.world, Some(client))?;
+
+        let mut results = Results::default();
+        let problems = survey.run(
+            |live| self.judge(live, &policies, &world),
+            |workload, seen| results.add(workload, seen),
+        )?;
+        let mut report = Report { results: results.finish(), problems };
+        match reports {
+            Some(reports) if report.problems.is_empty() => {
+                report.problems = reports.write(&report.results);
+            }
+            Some(_) => {
+                anstream::eprintln!("note: the audit is incomplete, so no report is written")
+            }
+            None => {}
+        }
+        Ok(match report.print(self.output)? {
+            Status::Denied if self.exit_zero => Status::Admitted,
+            status => status,
+        })
+    }
+
+    fn load_policies(&self, client: &Client) -> anyhow::Result<PolicySet> {
+        let mut files = match self.cluster_policies {
+            true => runtime().block_on(cluster::policy_files(client))?,
+            false => Vec::new(),
+        };
+        // Like `-p`, a PodPolicy from the cluster takes the default policy's place.
+        let has_policy = files.iter().any(|file| file.name.starts_with("PodPolicy/"));
+        if !has_policy || !self.policies.paths.is_empty() || self.policies.level.is_some() {
+            files.extend(self.policies.files()?);
+        }
+        let namespace = self.namespace.as_deref().unwrap_or("default");
+        let policies = self.policies.compile(&files, namespace)?;
+        policies.notes().iter().for_each(|note| anstream::eprintln!("note: {note}"));
+        Ok(policies)
+    }
+
+    fn judge(&self, live: Live<'_>, policies: &PolicySet, world: &World) -> Seen {
+        let (user, groups) = match live.controller {
+            Some(controller) => (controller.into(), Vec::new()),
+            None => (self.user.clone().unwrap_or_default(), self.groups.clone()),
+        };
+        let submitter = Submitter { user, groups, ..Submitter::default() };
+        let (manifest, facts) = (Manifest::of(live.object), world.asking(policies));
+        let verdict = facts.settle(|| policies.judge(live.arena, manifest, &submitter, &facts));
+        Seen::new(&verdict, live.is_owned)
+    }
+}
