@@ -1,0 +1,133 @@
+//! Chooses each namespace's level, and writes the policies and exceptions.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
+use podgate_document::{Arena, read_json};
+use podgate_engine::policy::API_VERSION;
+use podgate_engine::rules::pod_security::{Standard, Version};
+use podgate_engine::words::listed;
+use serde_json::{Value, json};
+
+use super::exceptions::{Waiver, cover};
+use super::profile::{NAMING_LABELS, Need, Probe, Profile, Source};
+use crate::commands::mutate::ObjectFormat;
+
+const UNLABELLED: &str =
+    "# These pods have no label to select them by. Give them one, to narrow this exception.\n";
+/// Leaves room for a number within the 63 characters of a label value.
+const MAX_NAME_BYTES: usize = 56;
+
+/// The policies, then the exceptions.
+pub fn documents(probe: &Probe, profiles: &[Profile], format: ObjectFormat) -> Vec<String> {
+    let mut namespaces = BTreeMap::<&str, Vec<&Profile>>::new();
+    for profile in profiles {
+        namespaces.entry(&profile.namespace).or_default().push(profile);
+    }
+    let images: BTreeSet<_> = profiles.iter().flat_map(|profile| &profile.images).collect();
+
+    let mut levels = BTreeMap::<_, (Standard, Vec<&str>)>::new();
+    // The same waiver in several namespaces is one exception.
+    let mut waivers = BTreeMap::<Waiver, BTreeSet<(&str, &str)>>::new();
+    for (&namespace, profiles) in &namespaces {
+        let standard = tightest(&probe.standards, profiles);
+        levels.entry(standard.level).or_insert((standard, Vec::new())).1.push(namespace);
+        let applies = |need: &&Need| match need.source {
+            Source::Level(level) => level == standard.level,
+            Source::Images => !images.is_empty(),
+            Source::Any => true,
+        };
+        let offenders = profiles.iter().map(|&p| (p, p.needs.iter().filter(applies).collect()));
+        for (waiver, users) in cover(&offenders.collect::<Vec<_>>()) {
+            let users = users.into_iter().map(|user| (namespace, user.title.as_str()));
+            waivers.entry(waiver).or_default().extend(users);
+        }
+    }
+
+    let policy = |name: &str, namespaces: Vec<&str>, section: &str, settings| {
+        let spec = json!({"match": {"namespaces": namespaces}, section: settings});
+        render(format, &own_object("PodPolicy", &format!("suggested-{name}"), spec))
+    };
+    let by_level = levels.into_values().rev().map(|(standard, namespaces)| {
+        policy(standard.level.as_str(), namespaces, "podSecurity", pod_security(standard))
+    });
+    let on_images = (!images.is_empty()).then(|| {
+        policy("images", namespaces.into_keys().collect(), "images", json!({"allow": images}))
+    });
+
+    let mut waivers: Vec<_> = waivers.into_iter().collect();
+    waivers.sort_by(|a, b| a.1.cmp(&b.1));
+    let mut names = HashMap::default();
+    let exceptions = waivers.iter().map(|(waiver, users)| {
+        let text = render(format, &exception(waiver, users, &mut names));
+        let is_noted = waiver.selector.is_empty() && matches!(format, ObjectFormat::Yaml);
+        if is_noted { [UNLABELLED, &text].concat() } else { text }
+    });
+    by_level.chain(on_images).chain(exceptions).collect()
+}
+
+/// A tighter level is taken if it costs no further exception, or if more workloads meet it than
+/// would need one for it.
+fn tightest(standards: &[Standard], profiles: &[&Profile]) -> Standard {
+    let meeting = |standard: Standard| profiles.iter().filter(|p| p.meets(standard.level)).count();
+    let choice = standards.iter().copied().reduce(|looser, tighter| {
+        let left_behind = meeting(looser).saturating_sub(meeting(tighter));
+        if left_behind == 0 || left_behind < meeting(tighter) { tighter } else { looser }
+    });
+    choice.unwrap_or_default()
+}
+
+/// `users` are namespaces and titles. `names` counts the uses of each name so far.
+fn exception(
+    waiver: &Waiver<'_>,
+    users: &BTreeSet<(&str, &str)>,
+    names: &mut HashMap<String, usize>,
+) -> Value {
+    let (namespaces, titles): (BTreeSet<&str>, BTreeSet<&str>) = users.iter().copied().unzip();
+    let lacks = |key| json!({"key": key, "operator": "DoesNotExist"});
+    let selector = match waiver.selector.is_empty() {
+        true => json!({"matchExpressions": NAMING_LABELS.map(lacks)}),
+        false => json!({"matchLabels": waiver.selector}),
+    };
+    let mut scope = json!({"namespaces": namespaces, "podSelector": selector});
+    if let Some(containers) = waiver.containers() {
+        scope["containers"] = json!(containers);
+    }
+    let (namespace, title) = users.first().copied().unwrap_or_default();
+    let name = slug(&format!("{namespace} {title}"));
+    let name = match *names.entry(name.clone()).and_modify(|uses| *uses += 1).or_insert(1) {
+        1 => name,
+        // No slug has a dot, so this is no other workload's name.
+        uses => format!("{name}.{uses}"),
+    };
+    let reason = format!("Needed by {}", listed(&titles));
+    own_object(
+        "PolicyException",
+        &name,
+        json!({"rules": waiver.rules, "match": scope, "reason": reason}),
+    )
+}
+
+/// `text` as the name of a Kubernetes object.
+fn slug(text: &str) -> String {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let mut slug = words.collect::<Vec<_>>().join("-").to_ascii_lowercase();
+    slug.truncate(MAX_NAME_BYTES);
+    slug.trim_end_matches('-').into()
+}
+
+pub fn own_object(kind: &str, name: &str, spec: Value) -> Value {
+    json!({"apiVersion": API_VERSION, "kind": kind, "metadata": {"name": name}, "spec": spec})
+}
+
+pub fn pod_security(Standard { level, version }: Standard) -> Value {
+    match version {
+        Version::Latest => json!({"level": level}),
+        pinned => json!({"level": level, "version": pinned.to_string()}),
+    }
+}
+
+fn render(format: ObjectFormat, object: &Value) -> String {
+    let (arena, text) = (Arena::new(), object.to_string());
+    format.render(read_json(&arena, &text).unwrap_or_default())
+}
