@@ -35,7 +35,7 @@ impl Rule for Mutation {
             let Outcome { image, failure } = plan.outcome(cx, field);
             match image {
                 Some(image) => {
-                    field.set(&mut draft, cx.arena.format(image));
+                    field.set(&mut draft, cx.arena.str(&image.parts().concat()));
                     originals.record(field);
                 }
                 None if is_outdated(cx, &plan, &originals, field) => originals.forget(field),
@@ -51,7 +51,7 @@ impl Rule for Mutation {
         for field in kept_by_template(cx, &changed) {
             let outcome = plain_image(&field).map(|image| plan.rewritten(cx, &field, &image));
             if let Some(image) = outcome.and_then(|outcome| outcome.image) {
-                field.set(&mut draft, cx.arena.format(image));
+                field.set(&mut draft, cx.arena.str(&image.parts().concat()));
             }
         }
         originals.write(&mut draft);

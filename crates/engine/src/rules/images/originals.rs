@@ -53,6 +53,7 @@ impl<'a> Originals<'a> {
         let mut used: usize = old.iter().map(|(key, value)| key.len() + value.text().len()).sum();
         let mut entries: Vec<_> = old.iter().copied().map(Some).collect();
         let mut positions = self.index();
+        positions.reserve(self.edits.len());
         for (key, value) in self.edits {
             used += value.map_or(0, |value| key.len() + value.len());
             let position = *positions.entry(key).or_insert_with(|| {
@@ -75,17 +76,12 @@ impl<'a> Originals<'a> {
 
 /// A container's or a volume's name is always valid after the slash of a key.
 fn key<'a>(field: &ImageField<'a>) -> &'a str {
-    let arena = field.image.arena();
-    match field.holder {
-        Holder::Container(_, name) => {
-            arena.format(format_args!("original-image.podgate.dev/{name}"))
-        }
-        Holder::Volume(name) => {
-            arena.format(format_args!("original-volume-image.podgate.dev/{name}"))
-        }
-        Holder::BuildSource(index, _) => {
-            arena.format(format_args!("original-image.podgate.dev/source-{index}"))
-        }
-        Holder::BuildStrategy(_) => "original-image.podgate.dev/strategy",
-    }
+    const PREFIX: &str = "original-image.podgate.dev/";
+    let key = match field.holder {
+        Holder::Container(_, name) => [PREFIX, name].concat(),
+        Holder::Volume(name) => format!("original-volume-image.podgate.dev/{name}"),
+        Holder::BuildSource(index, _) => format!("{PREFIX}source-{index}"),
+        Holder::BuildStrategy(_) => format!("{PREFIX}strategy"),
+    };
+    field.image.arena().str(&key)
 }

@@ -67,7 +67,7 @@ impl<T> Prefixes<T> {
         loop {
             match self.0.get(prefix) {
                 Some(value) => return Some((prefix.len(), value)),
-                None => prefix = prefix.rsplit_once('/')?.0,
+                None => prefix = &prefix[..prefix.bytes().rposition(|b| b == b'/')?],
             }
         }
     }

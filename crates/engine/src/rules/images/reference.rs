@@ -46,29 +46,28 @@ impl<'a> Reference<'a> {
             return Err(InvalidReference::ImageId);
         }
         let (written, tag, digest) = split(text);
-        let (host, path) = match written.split_once('/') {
+        let (host, path) = match cut(written, b'/') {
             Some((first, path)) if stands_for_host(first) => (Some(first), path),
             _ => (None, written),
         };
-        if path.bytes().any(|b| b.is_ascii_uppercase()) {
-            return Err(InvalidReference::Uppercase);
-        }
         if !(host.is_none_or(is_host) && is_path(path) && tag.is_none_or(is_tag)) {
-            return Err(InvalidReference::Format);
+            let has_capital = path.bytes().any(|b| b.is_ascii_uppercase());
+            return Err(if has_capital {
+                InvalidReference::Uppercase
+            } else {
+                InvalidReference::Format
+            });
         }
         if !digest.is_none_or(is_digest) {
             return Err(InvalidReference::Digest);
         }
-        let registry = host.map_or(DOCKER_HUB, canonical_host);
-        let library = if registry == DOCKER_HUB && !path.contains('/') { "library/" } else { "" };
-        if library.len() + path.len() > MAX_PATH_BYTES {
-            return Err(InvalidReference::TooLong);
-        }
-        let name = match host == Some(registry) && library.is_empty() {
-            true => Cow::Borrowed(written),
-            false => Cow::Owned([registry, "/", library, path].concat()),
-        };
-        Ok(Self { name, tag, digest })
+        Ok(Self { name: normalised(written, host, path)?, tag, digest })
+    }
+
+    /// This image under another name, which is made of a valid host and valid segments.
+    pub(super) fn renamed(&self, name: &'a str) -> Result<Self, InvalidReference> {
+        let (host, path) = cut(name, b'/').ok_or(InvalidReference::Format)?;
+        Ok(Self { name: normalised(name, Some(host), path)?, tag: self.tag, digest: self.digest })
     }
 
     /// The registry and the path: `docker.io/library/nginx`.
@@ -78,11 +77,11 @@ impl<'a> Reference<'a> {
 
     /// The host, and the port if there is one.
     pub fn registry(&self) -> &str {
-        self.name.split_once('/').unwrap_or_default().0
+        cut(&self.name, b'/').unwrap_or_default().0
     }
 
     pub fn path(&self) -> &str {
-        self.name.split_once('/').unwrap_or_default().1
+        cut(&self.name, b'/').unwrap_or_default().1
     }
 
     /// The tag, which is `latest` where there is neither tag nor digest.
@@ -92,7 +91,7 @@ impl<'a> Reference<'a> {
 
     /// The name as it is compared: a host is the same in any case.
     pub fn key(&self) -> Cow<'_, str> {
-        match self.name.bytes().any(|b| b.is_ascii_uppercase()) {
+        match self.registry().bytes().any(|b| b.is_ascii_uppercase()) {
             true => Cow::Owned(self.name.to_ascii_lowercase()),
             false => Cow::Borrowed(&self.name),
         }
@@ -103,29 +102,49 @@ impl<'a> Reference<'a> {
         Self { tag: self.effective_tag(), digest: Some(digest), name: self.name }
     }
 
-    /// What follows the name: `:TAG@DIGEST`.
-    pub(super) fn version(&self) -> impl fmt::Display + use<'a> {
-        let (tag, digest) = (self.tag, self.digest);
-        fmt::from_fn(move |f| {
-            tag.map_or(Ok(()), |tag| write!(f, ":{tag}"))?;
-            digest.map_or(Ok(()), |digest| write!(f, "@{digest}"))
-        })
+    /// The printed reference, in pieces.
+    pub(super) fn parts(&self) -> [&str; 5] {
+        let (colon, tag) = self.tag.map_or(("", ""), |tag| (":", tag));
+        let (at, digest) = self.digest.map_or(("", ""), |digest| ("@", digest));
+        [&self.name, colon, tag, at, digest]
     }
 }
 
 impl fmt::Display for Reference<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.name, self.version())
+        self.parts().into_iter().try_for_each(|part| f.write_str(part))
     }
+}
+
+/// `written`, which is `host` and `path`, with what a short name leaves out.
+fn normalised<'a>(
+    written: &'a str,
+    host: Option<&str>,
+    path: &str,
+) -> Result<Cow<'a, str>, InvalidReference> {
+    let registry = host.map_or(DOCKER_HUB, canonical_host);
+    let library = if registry == DOCKER_HUB && !path.contains('/') { "library/" } else { "" };
+    if library.len() + path.len() > MAX_PATH_BYTES {
+        return Err(InvalidReference::TooLong);
+    }
+    Ok(match host == Some(registry) && library.is_empty() {
+        true => Cow::Borrowed(written),
+        false => Cow::Owned([registry, "/", library, path].concat()),
+    })
 }
 
 /// The name, tag and digest as written. A colon before the last slash is a port's.
 pub(super) fn split(text: &str) -> (&str, Option<&str>, Option<&str>) {
-    let (rest, digest) = text.split_once('@').map_or((text, None), |(a, b)| (a, Some(b)));
-    match rest.rsplit_once(':') {
-        Some((name, tag)) if !tag.contains('/') => (name, Some(tag), digest),
+    let (rest, digest) = cut(text, b'@').map_or((text, None), |(a, b)| (a, Some(b)));
+    match rest.bytes().rposition(|b| matches!(b, b':' | b'/')).map(|at| rest.split_at(at)) {
+        Some((name, tag)) if tag.starts_with(':') => (name, Some(&tag[1..]), digest),
         _ => (rest, None, digest),
     }
+}
+
+/// `split_once` at an ASCII byte. On text this short, it takes a fraction of the time.
+fn cut(text: &str, byte: u8) -> Option<(&str, &str)> {
+    text.bytes().position(|b| b == byte).map(|at| (&text[..at], &text[at + 1..]))
 }
 
 /// Whether a first segment is a host, rather than an account on Docker Hub.

@@ -105,8 +105,7 @@ pub(super) fn rewrite<'a, 't>(
         if rest.is_empty() && !target.contains('/') {
             return Err(RewriteError::NoPath);
         }
-        let text = arena.format(format_args!("{target}{rest}{}", image.version()));
-        moved = Some(Reference::parse(text)?);
+        moved = Some(image.renamed(arena.str(&[target, rest].concat()))?);
     }
     Err(RewriteError::Circle)
 }
