@@ -4,7 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use podgate_document::Arena;
+use foldhash::HashSet;
+use podgate_document::{Arena, Document};
+use podgate_engine::rules::constraints::OPENSHIFT;
 use podgate_engine::rules::pod_security::Standard;
 use podgate_engine::{Action, LoadOptions, PolicySet, policy};
 
@@ -19,6 +21,9 @@ pub struct PolicyArgs {
     /// Deny pods below a Pod Security level: baseline or restricted, optionally with :v1.NN
     #[arg(long, value_name = "LEVEL[:VERSION]")]
     pub level: Option<Standard>,
+    /// Judge as a stock OpenShift cluster judges an ordinary user in a fresh project
+    #[arg(long)]
+    pub openshift: bool,
     /// With warn or audit, report what would be denied, and change nothing
     #[arg(long, default_value = "deny", value_parser = actions())]
     pub action: Action,
@@ -44,7 +49,7 @@ impl PolicyArgs {
         let read = input::find(&self.paths).into_iter().map(|input| input?.read());
         let mut files = read.collect::<Result<Vec<_>, _>>()?;
         files.extend(self.level.map(|standard| File::embedded("--level", level_policy(standard))));
-        if self.paths.is_empty() && files.is_empty() {
+        if self.paths.is_empty() && files.is_empty() && !self.openshift {
             files.push(File::embedded("the default policy", policy::DEFAULT));
         }
         Ok(files)
@@ -52,6 +57,7 @@ impl PolicyArgs {
 
     pub fn compile(&self, files: &[Arc<File>], namespace: &str) -> Result<PolicySet, Problems> {
         let arena = Arena::new();
+        let stock = self.openshift.then(|| File::embedded("--openshift", OPENSHIFT));
         let (mut documents, mut problems) = (Vec::new(), Vec::new());
         for file in files {
             for part in file.source.parts() {
@@ -66,6 +72,13 @@ impl PolicyArgs {
             problems
                 .push(Problem::of_file(path.display().to_string(), "holds no policy or object"));
         }
+        if let Some(file) = &stock {
+            // As on a real cluster, a stock object can be replaced by one of its name.
+            let given: HashSet<_> = documents.iter().map(|(_, given)| identity(given)).collect();
+            let mut stock = file.documents(&arena, 0..OPENSHIFT.len())?;
+            stock.retain(|document| !given.contains(&identity(document)));
+            documents.extend(stock.into_iter().map(|document| (file, document)));
+        }
         let values: Vec<_> = documents.iter().map(|(_, document)| document.value).collect();
         let options = LoadOptions { namespace: namespace.into(), action: self.action };
         match PolicySet::load(&arena, &values, &options) {
@@ -78,6 +91,10 @@ impl PolicyArgs {
         }
         Err(Problems(problems))
     }
+}
+
+fn identity<'a>(document: &Document<'a>) -> [&'a str; 2] {
+    [document.value.get("kind").text(), document.value.get("metadata").get("name").text()]
 }
 
 fn level_policy(Standard { level, version }: Standard) -> String {

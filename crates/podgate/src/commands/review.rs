@@ -3,7 +3,8 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use podgate_document::{Arena, Invalid, Node, Value, read_json};
-use podgate_engine::{Origin, Phase, PolicySet, Request, Response};
+use podgate_engine::rules::constraints::{answer_review, is_review};
+use podgate_engine::{Origin, Phase, PolicySet, Request, Response, Submitter};
 
 use crate::input::{File, Input, MAX_FILE_BYTES, Problem, Problems};
 use crate::policies::PolicyArgs;
@@ -13,12 +14,18 @@ use crate::world::{World, WorldArgs};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// A file of AdmissionReviews, or - for standard input
+    /// A file of AdmissionReviews or OpenShift's PodSecurityPolicy reviews, or - for standard input
     #[arg(default_value = "-")]
     file: PathBuf,
     /// The namespace of given objects that name none
     #[arg(short, long, default_value = "default")]
     namespace: String,
+    /// The caller of a PodSecurityPolicySelfSubjectReview
+    #[arg(long = "as", value_name = "USER")]
+    user: Option<String>,
+    /// A group of that user [repeatable]
+    #[arg(long = "as-group", value_name = "GROUP")]
+    groups: Vec<String>,
     #[command(flatten)]
     policies: PolicyArgs,
     #[command(flatten)]
@@ -32,6 +39,11 @@ impl Args {
         let mut reviewer = Reviewer {
             policies: self.policies.load(&self.namespace)?,
             world: World::offline(&self.world)?,
+            caller: Submitter {
+                namespace: self.namespace,
+                user: self.user.unwrap_or_default(),
+                groups: self.groups,
+            },
             name: input.name(),
             out: BufWriter::new(io::stdout().lock()),
             status: Status::Admitted,
@@ -47,6 +59,7 @@ impl Args {
 struct Reviewer<W> {
     policies: PolicySet,
     world: World,
+    caller: Submitter,
     name: String,
     out: W,
     status: Status,
@@ -78,7 +91,7 @@ impl<W: Write> Reviewer<W> {
             }
             let whole = line.starts_with('{').then(|| read_json(&arena, &line).ok()).flatten();
             match whole
-                .filter(|review| review.find("request").is_some())
+                .filter(|review| review.find("request").is_some() || is_review(*review))
                 .map(|review| self.answer(&arena, review))
             {
                 Some(Ok(answer)) => {
@@ -125,8 +138,13 @@ impl<W: Write> Reviewer<W> {
     }
 
     fn answer<'a>(&self, arena: &'a Arena, review: Value<'a>) -> Result<Vec<u8>, Invalid<'a>> {
-        let request = Request::from_review(Node::root(arena, review))?;
         let facts = self.world.asking(&self.policies);
+        if is_review(review) {
+            let answer =
+                facts.settle(|| answer_review(arena, &self.policies, review, &self.caller, &facts));
+            return Ok(format!("{answer}\n").into_bytes());
+        }
+        let request = Request::from_review(Node::root(arena, review))?;
         let decision = facts
             .settle(|| self.policies.admit(arena, &request, Phase::Both, Origin::Review, &facts));
         let mut answer = Vec::new();

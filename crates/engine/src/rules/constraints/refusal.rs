@@ -1,0 +1,222 @@
+//! Wording a denial: the original's whole message for a response, and for a person the fields
+//! that keep the pod from the policy that it comes closest to.
+
+use foldhash::HashSet;
+use podgate_document::{Path, Step};
+
+use super::choice::Contest;
+use super::grants::how_to_grant;
+use super::model::Constraint;
+use super::system::{Check, System};
+use super::trial::{Fault, Fill, Latitude, Outcome, Standing};
+use crate::facts::Answer;
+use crate::words::{listed, plural, quoted};
+use crate::{Finding, Origin, Phase};
+
+/// How many of one candidate's errors a message gives, so that it does not grow with the pod.
+const MOST_ERRORS: usize = 32;
+
+const RESTRICTED_WOULD_PASS: &str = "no access to scc/restricted: Forbidden: the pod fails to \
+    validate against the `restricted-v2` security context constraint, but would validate \
+    successfully against the `restricted` security context constraint";
+
+impl<'a> Contest<'_, 'a> {
+    /// Why no candidate won. Holds at least one finding, and all share one summary.
+    pub fn refusal(&self, phase: Phase, latitude: Latitude) -> Answer<Vec<Finding<'a>>> {
+        let (case, arena) = (&self.case, self.case.cx.arena);
+        let order: Vec<_> = match phase {
+            Phase::Validate => self.recorded_first().collect(),
+            _ => self.candidates.iter().collect(),
+        };
+        let (mut errors, mut usable, mut unusable) = (Vec::new(), Vec::new(), Vec::new());
+        for (&policy, holder) in order.iter().zip(self.claimants.each(&order)?) {
+            if holder.is_none() {
+                let name = quoted(&policy.name);
+                let error = format_args!(
+                    "provider {name}: Forbidden: not usable by user or serviceaccount"
+                );
+                errors.extend((case.system == System::Scc).then(|| arena.format(error)));
+                unusable.push(policy);
+                continue;
+            }
+            let outcome = case.examine(policy, latitude, MOST_ERRORS);
+            let is_error = |f: &&Fault| matches!(f.standing, Standing::Violation | Standing::Echo);
+            errors
+                .extend(outcome.faults.iter().filter(is_error).map(|fault| fault.objection.error));
+            if outcome.omitted > 0 {
+                errors.push(arena.format(format_args!("and {} more", outcome.omitted)));
+            }
+            usable.push((policy, outcome.failed != 0, distance(case.system, &outcome)));
+        }
+        let would_pass = |policy: &&'a Constraint| case.passes(policy, latitude);
+        let mut within_reach: Vec<_> = unusable.into_iter().filter(would_pass).collect();
+        // The least permissive is the one to suggest.
+        within_reach.sort_by_key(|policy| policy.rank.map(|rank| rank.points));
+        let has = |policies: &[&Constraint], name| policies.iter().any(|p| p.name == name);
+        if case.system == System::Scc
+            && has(&order, "restricted-v2")
+            && has(&within_reach, "restricted")
+        {
+            errors.push(RESTRICTED_WOULD_PASS);
+        }
+
+        let headline = self.headline(phase);
+        let summary = format!("{headline}{}", self.listing(phase, errors));
+        let failing = usable.iter().filter(|(_, fails, _)| *fails);
+        let (findings, addition) = match failing.min_by_key(|(.., distance)| distance) {
+            Some(&(closest, ..)) => self.objections(headline, closest, latitude, &within_reach),
+            None if usable.is_empty() => self.no_grant(&summary, within_reach.first().copied()),
+            // Answers about grants expire one by one, so a new grant can show between two questions.
+            None => {
+                let message = "a grant changed while the pod was being judged; try again";
+                (vec![Finding::new("request/look-up-failed", Path::ROOT, message)], Some(message))
+            }
+        };
+        let summary = Some(match addition {
+            Some(addition) => arena.format(format_args!("{summary}; {addition}")),
+            None => arena.str(&summary),
+        });
+        Ok(findings.into_iter().map(|finding| Finding { summary, ..finding }).collect())
+    }
+
+    /// The faults of `policy` that exceptions waive, so that their use is on record.
+    pub fn waived(&self, policy: &'a Constraint) -> Vec<Finding<'a>> {
+        let faults = self.case.examine(policy, Latitude::Nothing, usize::MAX).faults;
+        faults.iter().map(|fault| self.finding(policy, fault)).collect()
+    }
+
+    /// The defaults with which the API server would refuse a pod that is valid without them.
+    pub fn conflicts(&self, policy: &'a Constraint, fills: &[Fill<'a>]) -> Vec<Finding<'a>> {
+        let (system, arena) = (self.case.system, self.case.cx.arena);
+        let is_windows = self.case.subject.pod.is_windows();
+        let conflict = |Fill { check, container, edit }: &Fill<'a>| {
+            let is_for_linux = || {
+                let key = edit.path.split_last().map(|(_, key)| key);
+                !matches!(check, Check::RuntimeClass | Check::AppArmor)
+                    && key != Some(Step::Key("runAsNonRoot"))
+            };
+            let on_windows = is_windows && is_for_linux();
+            let why = edit.conflict.or(on_windows.then_some("cannot be set for a windows pod"))?;
+            let (kind, name, path) = (system.short(), &policy.name, edit.path);
+            let message = format_args!("{kind}/{name} would set {path} to {}: {why}", edit.value);
+            Some(Finding {
+                policy: name,
+                container: *container,
+                help: Some(
+                    "the policy's default would make this pod invalid: grant one without it",
+                ),
+                ..Finding::new(system.rule(*check), path, arena.format(message))
+            })
+        };
+        fills.iter().filter_map(conflict).collect()
+    }
+
+    fn headline(&self, phase: Phase) -> &'static str {
+        match (self.case.system, phase) {
+            (System::Psp, Phase::Validate) => "PodSecurityPolicy: unable to validate pod: ",
+            (System::Psp, _) => "PodSecurityPolicy: unable to admit pod: ",
+            (System::Scc, _) => "unable to validate against any security context constraint: ",
+        }
+    }
+
+    /// The errors as Go prints a list of them, or OpenShift's mutating phase an aggregate.
+    fn listing(&self, phase: Phase, mut errors: Vec<&str>) -> String {
+        if self.case.system == System::Psp || phase == Phase::Validate {
+            return format!("[{}]", errors.join(" "));
+        }
+        let mut seen = HashSet::default();
+        errors.retain(|error| seen.insert(*error));
+        match errors.as_slice() {
+            [only] => (*only).into(),
+            several => format!("[{}]", several.join(", ")),
+        }
+    }
+
+    /// A finding for each of the closest policy's faults, and what the original's message lacks.
+    fn objections(
+        &self,
+        headline: &str,
+        closest: &'a Constraint,
+        latitude: Latitude,
+        within_reach: &[&Constraint],
+    ) -> (Vec<Finding<'a>>, Option<&'a str>) {
+        let arena = self.case.cx.arena;
+        let mut faults = self.case.examine(closest, latitude, usize::MAX).faults;
+        faults.retain(|fault| matches!(fault.standing, Standing::Violation | Standing::Unfilled));
+        let others = (!within_reach.is_empty()).then(|| {
+            let names = listed(within_reach.iter().take(3).map(|policy| &policy.name));
+            format!(". Not granted, but would admit this pod: {names}")
+        });
+        let findings = faults.iter().enumerate().map(|(index, fault)| Finding {
+            message: arena.format(format_args!("{headline}{}", fault.objection.error)),
+            help: Some(match &others {
+                Some(others) if index == 0 => {
+                    arena.format(format_args!("{}{others}", fault.objection.help))
+                }
+                _ => fault.objection.help,
+            }),
+            ..self.finding(closest, fault)
+        });
+        let unfilled = faults.iter().find(|fault| fault.standing == Standing::Unfilled);
+        let addition = unfilled.map(|Fault { objection, .. }| {
+            arena.format(format_args!("{} ({})", objection.error, objection.help))
+        });
+        (findings.collect(), addition)
+    }
+
+    fn no_grant(
+        &self,
+        summary: &str,
+        would_pass: Option<&Constraint>,
+    ) -> (Vec<Finding<'a>>, Option<&'a str>) {
+        let (system, cx, claimants) = (self.case.system, self.case.cx, &self.claimants);
+        let account =
+            if claimants.account_name.is_empty() { "default" } else { claimants.account_name };
+        let requester = match claimants.user.map(|user| user.name) {
+            _ if cx.owner.is_some() => "the controller that creates the pod".into(),
+            None | Some("") => "the requester".into(),
+            Some(name) => format!("user {}", quoted(name)),
+        };
+        let count = self.candidates.len();
+        let cause = match self.candidates {
+            [only] => format!("{}/{}", system.short(), only.name),
+            _ => format!("any of the {count} {}{}", system.short().to_uppercase(), plural(count)),
+        };
+        let cause = format!(
+            "neither service account {} nor {requester} has a grant to use {cause}",
+            quoted(account)
+        );
+        let policy = would_pass.map_or("", |policy| &policy.name);
+        let mut help = how_to_grant(system, policy, claimants.namespace, account);
+        if cx.origin != Origin::Webhook {
+            help += "; then pass both with -p";
+        }
+        // Each unusable SCC has an error of its own, which here would only bury the cause.
+        let headline = system.pick(summary, self.headline(Phase::Mutate).trim_end_matches(": "));
+        let finding = Finding {
+            help: Some(cx.arena.str(&help)),
+            ..cx.finding(
+                system.rule(Check::Grant),
+                self.case.subject.pod.spec.get("serviceAccountName").path(),
+                format_args!("{headline}; {cause}"),
+            )
+        };
+        (vec![finding], Some(cx.arena.format(format_args!("{cause}: {help}"))))
+    }
+
+    fn finding(&self, policy: &'a Constraint, fault: &Fault<'a>) -> Finding<'a> {
+        let (rule, objection) = (self.case.system.rule(fault.check), fault.objection);
+        Finding {
+            policy: &policy.name,
+            container: fault.container,
+            ..Finding::new(rule, objection.path, objection.error)
+        }
+    }
+}
+
+/// How far a pod is from a policy. A user namespace changes how a pod runs, so it is the last thing
+/// to suggest. PodSecurityPolicy prefers the policy that changes least.
+fn distance(system: System, outcome: &Outcome<'_>) -> (bool, u32, usize) {
+    let needs_user_namespace = outcome.failed & Check::HostUsers.bit() != 0;
+    (needs_user_namespace, outcome.failed.count_ones(), system.pick(outcome.fills.len(), 0))
+}

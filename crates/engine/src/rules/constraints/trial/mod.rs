@@ -1,0 +1,369 @@
+//! Trying one policy on one pod: fill in its defaults, then check.
+//!
+//! Nothing is written and nothing is worded unless the caller asks to keep it. A check hands over a
+//! closure that describes what it found, and a trial that only needs a yes or no never calls it.
+
+mod container;
+mod identity;
+mod pod;
+mod profiles;
+mod volumes;
+
+use std::fmt::{self, Display};
+use std::ops::ControlFlow::{self, Break, Continue};
+
+use podgate_document::{Arena, Node, Path, Value};
+
+use super::allocation::Allocation;
+use super::model::{Constraint, Range, SeLinux};
+use super::subject::{Member, Subject};
+use super::system::{Check, System};
+use crate::context::Context;
+
+const GRANT_ANOTHER: &str = "remove it, or grant a policy that allows it";
+
+/// A pod before the policies of one system.
+pub(super) struct Case<'c, 'a> {
+    pub system: System,
+    pub cx: &'c Context<'a>,
+    pub subject: Subject<'a>,
+    pub allocation: Allocation<'a>,
+    /// Whether the pod is being created, rather than updated.
+    pub is_new: bool,
+    pub is_mirror: bool,
+}
+
+/// What a policy may change and still pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Latitude {
+    Anything,
+    /// Only the ephemeral containers that the request adds.
+    AddedContainers,
+    /// Nothing that has an effect.
+    Nothing,
+    /// Nothing that Kubernetes 1.24 would have written, effective or not.
+    Untouched,
+}
+
+/// What came of a trial.
+#[derive(Default)]
+pub(super) struct Outcome<'a> {
+    /// The checks that failed, as [`Check::bit`]s.
+    pub failed: u32,
+    /// The first so many of each.
+    pub faults: Vec<Fault<'a>>,
+    pub fills: Vec<Fill<'a>>,
+    /// How many faults were not kept.
+    pub omitted: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Fault<'a> {
+    pub check: Check,
+    pub container: Option<&'a str>,
+    pub standing: Standing,
+    pub objection: Objection<'a>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Standing {
+    Violation,
+    /// A default that the policy would fill in, were it free to.
+    Unfilled,
+    /// The pod's own violation, which the original repeats for each container.
+    Echo,
+    Waived,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Objection<'a> {
+    /// The field to mend.
+    pub path: Path<'a>,
+    /// The original's error, with its own idea of the path.
+    pub error: &'a str,
+    pub help: &'a str,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Fill<'a> {
+    pub check: Check,
+    pub container: Option<&'a str>,
+    pub edit: Edit<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Edit<'a> {
+    pub path: Path<'a>,
+    pub value: Value<'a>,
+    /// Whether `path` is known to be a new key, which a large map then need not be searched for.
+    pub is_new_key: bool,
+    /// Why the API server would refuse the pod after this edit.
+    pub conflict: Option<&'static str>,
+}
+
+impl<'a> Edit<'a> {
+    fn set(node: Node<'a>, value: impl Into<Value<'a>>) -> Self {
+        Self { path: node.path(), value: value.into(), is_new_key: false, conflict: None }
+    }
+}
+
+impl<'a> Case<'_, 'a> {
+    /// Stops at the first fault, and allocates nothing.
+    pub fn passes(&self, policy: &'a Constraint, latitude: Latitude) -> bool {
+        self.run(policy, latitude, None).failed == 0
+    }
+
+    /// Goes on to the end, and describes the first `keep` faults and fills.
+    pub fn examine(&self, policy: &'a Constraint, latitude: Latitude, keep: usize) -> Outcome<'a> {
+        self.run(policy, latitude, Some(keep))
+    }
+
+    pub fn has_exceptions(&self) -> bool {
+        self.cx.policies.exceptions().iter().next().is_some()
+    }
+
+    fn run(&self, policy: &'a Constraint, latitude: Latitude, keep: Option<usize>) -> Outcome<'a> {
+        let mut trial = Trial {
+            case: self,
+            subject: &self.subject,
+            system: self.system,
+            arena: self.cx.arena,
+            policy,
+            latitude,
+            keep,
+            inherited: Inherited::default(),
+            outcome: Outcome::default(),
+        };
+        let _ = trial.walk();
+        trial.outcome
+    }
+
+    fn is_waived(&self, check: Check, member: Option<&Member<'a>>) -> bool {
+        if !self.has_exceptions() {
+            return false;
+        }
+        let waivers = member.map_or(&self.subject.waivers, |member| &member.waivers);
+        if waivers.sought.get() & check.bit() == 0 {
+            waivers.sought.update(|sought| sought | check.bit());
+            if self.cx.exception(self.system.rule(check), name(member)).is_some() {
+                waivers.found.update(|found| found | check.bit());
+            }
+        }
+        waivers.found.get() & check.bit() != 0
+    }
+}
+
+/// What the pod's checks settle for those of its containers.
+#[derive(Default)]
+struct Inherited<'a> {
+    /// `None` where the policy has no ranges, or its namespace gives none.
+    uids: Option<&'a [Range]>,
+    selinux: Option<SeLinux<&'a str>>,
+    /// The profile that the pod was judged by, and the one that its containers inherit.
+    judged_seccomp: &'a str,
+    seccomp: &'a str,
+}
+
+struct Trial<'t, 'a> {
+    case: &'t Case<'t, 'a>,
+    subject: &'t Subject<'a>,
+    system: System,
+    arena: &'a Arena,
+    policy: &'a Constraint,
+    latitude: Latitude,
+    keep: Option<usize>,
+    inherited: Inherited<'a>,
+    outcome: Outcome<'a>,
+}
+
+/// A trial breaks off once its answer is known.
+type Flow<T = ()> = ControlFlow<(), T>;
+/// A container, or `None` for the pod itself.
+type Place<'t, 'a> = Option<&'t Member<'a>>;
+
+impl<'t, 'a> Trial<'t, 'a> {
+    fn walk(&mut self) -> Flow {
+        self.pod()?;
+        self.subject.containers.iter().try_for_each(|member| self.container(member))
+    }
+
+    /// The pod breaks `check`, unless an exception waives that.
+    fn fault(
+        &mut self,
+        check: Check,
+        place: Place<'_, 'a>,
+        describe: impl FnOnce(&Self) -> Objection<'a>,
+    ) -> Flow {
+        let is_waived = self.case.is_waived(check, place);
+        let standing = if is_waived { Standing::Waived } else { Standing::Violation };
+        self.record(check, place, standing, describe)
+    }
+
+    /// Says again, for a container, what the pod's own check has found.
+    fn echo(
+        &mut self,
+        check: Check,
+        member: &Member<'a>,
+        describe: impl FnOnce(&Self) -> Objection<'a>,
+    ) -> Flow {
+        if self.outcome.failed & check.bit() == 0 {
+            return Continue(());
+        }
+        self.record(check, Some(member), Standing::Echo, describe)
+    }
+
+    fn record(
+        &mut self,
+        check: Check,
+        place: Place<'_, 'a>,
+        standing: Standing,
+        describe: impl FnOnce(&Self) -> Objection<'a>,
+    ) -> Flow {
+        if standing != Standing::Waived {
+            self.outcome.failed |= check.bit();
+        }
+        match self.keep {
+            None if self.outcome.failed != 0 => return Break(()),
+            Some(keep) if self.outcome.faults.len() < keep => {
+                let objection = describe(self);
+                self.outcome.faults.push(Fault {
+                    check,
+                    container: name(place),
+                    standing,
+                    objection,
+                });
+            }
+            _ => self.outcome.omitted += usize::from(standing != Standing::Waived),
+        }
+        Continue(())
+    }
+
+    /// The policy has a default for something unset. Returns whether to check as if it were set:
+    /// under an exception it stays unset, since the default is often what breaks such a pod.
+    fn fill(
+        &mut self,
+        check: Check,
+        place: Place<'_, 'a>,
+        describe: impl FnOnce(&Self) -> Edit<'a>,
+    ) -> Flow<bool> {
+        let is_waived = self.case.is_waived(check, place);
+        if !is_waived && self.may_change(place) {
+            self.also_fill(check, place, describe);
+            return Continue(true);
+        }
+        let standing = if is_waived { Standing::Waived } else { Standing::Unfilled };
+        self.record(check, place, standing, |trial| {
+            let Edit { path, value, .. } = describe(trial);
+            let (kind, name) = (trial.system.short(), &trial.policy.name);
+            let error = format_args!("{kind}/{name} needs {path} set to {value}");
+            let help = match () {
+                () if trial.case.is_mirror => "a mirror pod takes no defaults: set it in the static pod's file",
+                () if trial.case.is_new => "set it, or let podgate fill it in after other webhooks (reinvocationPolicy: IfNeeded)",
+                () => "a running pod takes no defaults: replace it, or grant a policy that it meets",
+            };
+            Objection { path, error: trial.arena.format(error), help }
+        })?;
+        Continue(!is_waived)
+    }
+
+    /// An edit to make if edits are being made, whose absence is no fault.
+    fn also_fill(
+        &mut self,
+        check: Check,
+        place: Place<'_, 'a>,
+        describe: impl FnOnce(&Self) -> Edit<'a>,
+    ) {
+        if self.keep.is_some_and(|keep| self.outcome.fills.len() < keep) && self.may_change(place) {
+            let edit = describe(self);
+            self.outcome.fills.push(Fill { check, container: name(place), edit });
+        }
+    }
+
+    fn may_change(&self, place: Place<'_, 'a>) -> bool {
+        match self.latitude {
+            Latitude::Anything => true,
+            Latitude::AddedContainers => place.is_some_and(|member| member.is_added),
+            Latitude::Nothing | Latitude::Untouched => false,
+        }
+    }
+
+    /// Where the original says that `field` of a security context is.
+    fn at(&self, place: Place<'_, 'a>, field: impl Display) -> impl Display {
+        let (system, policy) = (self.system, self.policy);
+        let container = place.map(|member| member.container.node.path());
+        fmt::from_fn(move |f| match (system, container) {
+            (System::Psp, None) => write!(f, "spec.securityContext.{field}"),
+            (System::Psp, Some(path)) => write!(f, "{path}.securityContext.{field}"),
+            (System::Scc, None) => {
+                write!(f, "provider {}: .spec.securityContext.{field}", policy.name)
+            }
+            (System::Scc, Some(path)) => {
+                write!(f, "provider {}: .{}.{field}", policy.name, within_spec(path))
+            }
+        })
+    }
+
+    /// Where the original says that a field outside the security contexts is.
+    fn at_path(&self, path: impl Display) -> impl Display {
+        let (system, policy) = (self.system, self.policy);
+        fmt::from_fn(move |f| match system {
+            System::Psp => write!(f, "{path}"),
+            System::Scc => write!(f, "provider {}: .{path}", policy.name),
+        })
+    }
+
+    /// Kubernetes' `Invalid value` error.
+    fn invalid(
+        &self,
+        node: Node<'a>,
+        at: impl Display,
+        value: impl Display,
+        detail: impl Display,
+    ) -> Objection<'a> {
+        self.objection(node, format_args!("{at}: Invalid value: {value}: {detail}"))
+    }
+
+    fn objection(&self, node: Node<'a>, error: impl Display) -> Objection<'a> {
+        Objection { path: node.path(), error: self.arena.format(error), help: "" }
+    }
+
+    /// The security context that `place` has of its own.
+    fn security(&self, place: Place<'_, 'a>) -> Node<'a> {
+        place.map_or(self.subject.pod.security, |member| member.container.security)
+    }
+
+    /// A field of that security context or, where only the pod sets it, the pod's.
+    fn field(&self, place: Place<'_, 'a>, key: &'a str) -> Node<'a> {
+        let own = self.security(place).get(key);
+        own.present().or_else(|| self.subject.pod.security.get(key).present()).unwrap_or(own)
+    }
+}
+
+impl<'a> Objection<'a> {
+    fn help(self, help: &'a str) -> Self {
+        Self { help, ..self }
+    }
+}
+
+fn name<'a>(place: Place<'_, 'a>) -> Option<&'a str> {
+    place.map(|member| member.container.name)
+}
+
+/// `containers[0]`, from `spec.containers[0]`.
+fn within_spec(path: Path<'_>) -> String {
+    path.to_string().trim_start_matches("spec.").into()
+}
+
+/// Items with something between them. Unlike a message's own lists, these come from a policy.
+fn joined<T: Display>(
+    items: impl IntoIterator<Item = T, IntoIter: Clone>,
+    between: &str,
+) -> impl Display {
+    let items = items.into_iter();
+    fmt::from_fn(move |f| {
+        let mut items = items.clone().enumerate();
+        items.try_for_each(|(index, item)| {
+            write!(f, "{}{item}", if index > 0 { between } else { "" })
+        })
+    })
+}

@@ -1,0 +1,39 @@
+//! The updates that each system lets through unjudged.
+
+use podgate_document::{Arena, Value};
+
+use super::system::System;
+use crate::Pod;
+
+/// What garbage collection changes, and what the server sets by itself.
+const BOOKKEEPING: &[&str] = &[
+    "ownerReferences",
+    "finalizers",
+    "managedFields",
+    "selfLink",
+    "resourceVersion",
+    "generation",
+];
+
+pub(super) fn is_ignored<'a>(system: System, old: &Pod<'a>, new: &Pod<'a>) -> bool {
+    let arena = new.node.arena();
+    let (in_spec, in_annotations) = system
+        .pick::<(&[_], &[_])>((&[], &[]), (&["schedulingGates"], &["k8s.ovn.org/pod-networks"]));
+    let judged = |pod: &Pod<'a>| {
+        [
+            without(arena, without(arena, pod.metadata.value(), BOOKKEEPING), &["annotations"]),
+            without(arena, pod.annotations().value(), in_annotations),
+            without(arena, pod.spec.value(), in_spec),
+        ]
+    };
+    judged(old) == judged(new)
+}
+
+fn without<'a>(arena: &'a Arena, map: Value<'a>, keys: &[&str]) -> Value<'a> {
+    arena.map(
+        map.entries()
+            .iter()
+            .copied()
+            .filter(|(key, value)| !keys.contains(key) && !value.is_null()),
+    )
+}

@@ -1,0 +1,148 @@
+//! Which policies were tried on a manifest, and how each fared.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+
+use podgate_document::{Change, diff};
+use podgate_engine::facts::Unanswered;
+use podgate_engine::rules::constraints::{self, Candidate, Explanation};
+use podgate_engine::{Finding, Pending, Verdict};
+
+use crate::batch::{Judge, Read};
+
+/// Indented lines. Manifests' words are in them, so each stays one line of plain text.
+#[derive(Default)]
+struct Outline(String);
+
+impl Outline {
+    fn line(&mut self, depth: usize, text: impl Display) {
+        let text = text.to_string().replace(char::is_control, " ");
+        self.0.extend([&"  ".repeat(depth), text.trim_end(), "\n"]);
+    }
+}
+
+pub fn explain(judge: &Judge, read: Read<'_>, verdict: &Verdict<'_>) -> String {
+    let (request, decision) = (&verdict.request, &verdict.decision);
+    let mut out = Outline::default();
+    let span = read.document.spans.closest(verdict.manifest.path).focus();
+    let place = format!("{}:{}", read.file.name, read.file.place(span).position().line);
+    let name = [request.namespace, request.name].join("/");
+    let outcome = if decision.allowed() { "admitted" } else { "denied" };
+    out.line(
+        0,
+        format_args!("{} {} ({place}): {outcome}", request.kind.name, name.trim_matches('/')),
+    );
+
+    let facts = judge.world.asking(&judge.policies);
+    let explanations = facts.settle(|| {
+        match constraints::explain(read.arena, &judge.policies, &decision.trace, &facts) {
+            Err(Unanswered::Pending) => Err(Pending),
+            // A failed look-up is among the decision's own findings.
+            answer => Ok(answer.unwrap_or_default()),
+        }
+    });
+    policies(&mut out, verdict, &explanations);
+    explanations.iter().for_each(|explanation| candidates(&mut out, explanation));
+    changes(&mut out, read, verdict);
+    out.0
+}
+
+/// Each policy that had a turn, apart from those whose candidates are listed on their own.
+fn policies(out: &mut Outline, verdict: &Verdict<'_>, explanations: &[Explanation<'_>]) {
+    let mut policies: BTreeMap<&str, (bool, Vec<&Finding>)> = BTreeMap::new();
+    for turn in &verdict.decision.trace {
+        policies.entry(turn.policy).or_default().0 |= turn.covered;
+    }
+    for finding in &verdict.decision.findings {
+        policies.entry(finding.policy).or_default().1.push(finding);
+    }
+    for (name, (is_covered, mut findings)) in policies {
+        let own = explanations.iter().any(|explanation| explanation.kind == name);
+        let shown = explanations.iter().flat_map(|explanation| &explanation.candidates);
+        if shown
+            .filter(|c| c.name == name)
+            .any(|candidate| !candidate.is_chosen || !candidate.waived.is_empty())
+        {
+            findings.retain(|finding| {
+                !finding.rule.starts_with("psp/") && !finding.rule.starts_with("scc/")
+            });
+        }
+        let outcome = match (findings.is_empty(), is_covered) {
+            // The rules that are always on are worth a line only when they object.
+            (true, _) if own || ["", "namespace-labels"].contains(&name) => continue,
+            (true, false) if verdict.decision.trace.iter().all(|turn| turn.policy != name) => {
+                continue;
+            }
+            (true, false) => "does not cover it",
+            (true, true) => "no objection",
+            (false, _) => "objects",
+        };
+        out.line(0, "");
+        match name {
+            "" => out.line(1, "The API server's own rules: object"),
+            name => out.line(1, format_args!("Policy {name}: {outcome}")),
+        }
+        for finding in findings {
+            let Finding { rule, path, message, .. } = finding;
+            let action =
+                if finding.exception.is_some() { "waived" } else { finding.action.as_str() };
+            let at = if path.is_root() { String::new() } else { format!(" at {path}") };
+            out.line(2, format_args!("{action} {rule}{at}: {message}"));
+            finding.help.iter().for_each(|help| out.line(3, format_args!("help: {help}")));
+        }
+    }
+}
+
+fn candidates(out: &mut Outline, explanation: &Explanation<'_>) {
+    out.line(0, "");
+    out.line(1, format_args!("{}, in the order tried:", explanation.kind));
+    explanation.remark.iter().for_each(|remark| out.line(2, remark));
+    let mut is_decided = false;
+    for (index, candidate) in explanation.candidates.iter().enumerate() {
+        let Candidate { name, rank, grant, passes, is_chosen, .. } = candidate;
+        let outcome = match (grant.is_some(), passes) {
+            _ if *is_chosen => "chosen",
+            (true, true) if is_decided && rank.is_some() => "passes, but comes later",
+            (true, true) if is_decided => "passes, but the chosen one is preferred",
+            (true, true) => "passes, but a later one changes nothing",
+            (true, false) => "fails",
+            (false, true) => "not usable, and would pass",
+            (false, false) => "not usable, and would fail",
+        };
+        is_decided |= is_chosen;
+        let rank =
+            rank.map(|rank| format!(" (priority {}, {} points)", rank.priority, rank.points));
+        out.line(2, format_args!("{}. {name}{}: {outcome}", index + 1, rank.unwrap_or_default()));
+        grant.iter().for_each(|grant| out.line(4, format_args!("usable by {grant}")));
+        candidate.errors.iter().for_each(|error| out.line(4, format_args!("refuses {error}")));
+        if candidate.omitted > 0 {
+            out.line(4, format_args!("and {} more", candidate.omitted));
+        }
+        candidate.waived.iter().for_each(|error| out.line(4, format_args!("waived: {error}")));
+        // What a policy that can neither be used nor pass would fill in is of no use to anyone.
+        if grant.is_some() || *passes {
+            let verb = if *is_chosen { "sets" } else { "would set" };
+            for default in &candidate.defaults {
+                out.line(4, format_args!("{verb} {} to {}", default.path, default.value));
+            }
+        }
+    }
+}
+
+/// What `podgate mutate` would change, by all policies together.
+fn changes(out: &mut Outline, read: Read<'_>, verdict: &Verdict<'_>) {
+    let changes = diff(read.arena, verdict.manifest.written, verdict.edited(read.arena));
+    if changes.is_empty() || !verdict.decision.allowed() {
+        return;
+    }
+    out.line(0, "");
+    out.line(1, "Changes to the manifest:");
+    for change in changes {
+        match change {
+            Change::Add(path, value) | Change::Replace(path, value) => {
+                out.line(2, format_args!("{path}: {value}"));
+            }
+            Change::Remove(path) => out.line(2, format_args!("{path}: removed")),
+        }
+    }
+}

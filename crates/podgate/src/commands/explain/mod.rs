@@ -1,0 +1,65 @@
+mod manifest;
+mod rules;
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use podgate_engine::rules::catalog;
+
+use crate::batch::{Judge, JudgeArgs, each_document};
+use crate::report::print_problems;
+use crate::status::{Status, unless_closed};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// A rule such as pod-security/privileged, a family such as psp, a file or folder of manifests,
+    /// or - for standard input. With none, the rules are listed
+    #[arg(value_name = "RULE|FILE")]
+    subject: Option<PathBuf>,
+    #[command(flatten)]
+    judge: JudgeArgs,
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<Status> {
+        let Some(subject) = &self.subject else { return print(&rules::list(catalog::pages())) };
+        let word = subject.to_string_lossy();
+        if let Some(page) = catalog::page(&word) {
+            return print(&rules::page(page));
+        }
+        // No rule has an extension, so such a word is a file even if it is missing.
+        if subject == Path::new("-") || subject.exists() || subject.extension().is_some() {
+            return explain_manifests(subject, self.judge.judge()?);
+        }
+        print(&rules::family(&word)?)
+    }
+}
+
+fn explain_manifests(path: &Path, judge: Judge) -> anyhow::Result<Status> {
+    let judge = Judge { policies: judge.policies.tracing(), ..judge };
+    let (explained, problems) = each_document(&[path.into()], |read| {
+        Ok(judge.verdicts(read.arena, &read.manifests()?, |verdicts| {
+            let judged = verdicts.iter().filter(|verdict| verdict.decision.judged);
+
+            judged
+                .map(|v| (manifest::explain(&judge, read, v), v.decision.allowed()))
+                .collect::<Vec<_>>()
+        }))
+    });
+    let (texts, allowed): (Vec<_>, Vec<_>) = explained.into_iter().flatten().unzip();
+    print_problems(&problems);
+    if texts.is_empty() && problems.is_empty() {
+        anstream::eprintln!("note: no workloads found");
+    }
+    print(&texts.join("\n"))?;
+    Ok(match allowed.contains(&false) {
+        _ if !problems.is_empty() => Status::Failed,
+        true => Status::Denied,
+        false => Status::Admitted,
+    })
+}
+
+fn print(text: &str) -> anyhow::Result<Status> {
+    unless_closed(io::stdout().write_all(text.as_bytes()))?;
+    Ok(Status::Admitted)
+}
