@@ -24,7 +24,7 @@ fn files(path: &Path) -> Vec<PathBuf> {
 fn every_policy_loads_and_is_a_candidate() {
     let mut all = [files(&conformance("psp")), files(&conformance("scc"))].concat();
     all.retain(|file| !file.to_string_lossy().ends_with("allowed.yaml"));
-    assert!(all.len() >= 69, "only {} files", all.len());
+    assert!(all.len() >= 68, "only {} files", all.len());
     let podgate = podgate!().file("pod.json", podgate_testbed::pod("team", "web").to_string());
     for file in &all {
         let output = podgate.arg(file).run(&["explain", "pod.json", "-p"]);

@@ -185,6 +185,13 @@ impl Constraints {
         Ok(if conflicts.is_empty() { Ok((winner, fills)) } else { Err(conflicts) })
     }
 
+    /// A context under this rule's own policy, so that exceptions count as they do in admission.
+    pub(super) fn context<'a>(&self, mut cx: Context<'a>) -> Context<'a> {
+        let entry = cx.policies.entries().iter().find(|e| e.policy.name == self.system.kind());
+        cx.policy = entry.map_or(cx.policy, |entry| &entry.policy);
+        cx
+    }
+
     /// Exec and attach are judged as though the caller were creating the running pod.
     fn validate_connection<'a>(&'a self, cx: &mut Context<'a>) -> Answer<()> {
         let Request { namespace, name, subresource, .. } = cx.request;
@@ -236,14 +243,5 @@ pub(super) fn account_name<'a>(pod: &Pod<'a>) -> &'a str {
     match spec.get("serviceAccountName").text() {
         "" => spec.get("serviceAccount").text(),
         name => name,
-    }
-}
-
-impl Constraints {
-    /// A context under this rule's own policy, so that exceptions count as they do in admission.
-    pub(super) fn context<'a>(&self, mut cx: Context<'a>) -> Context<'a> {
-        let entry = cx.policies.entries().iter().find(|e| e.policy.name == self.system.kind());
-        cx.policy = entry.map_or(cx.policy, |entry| &entry.policy);
-        cx
     }
 }

@@ -93,6 +93,7 @@ impl<'a> Subject<'a> {
         let (spec, security) = (pod.spec.value(), pod.security.value());
         let [seccomps, apparmors] =
             [SECCOMP_CONTAINER, APPARMOR_CONTAINER].map(|prefix| by_container(&pod, prefix));
+        let pod_apparmor = apparmor_field(pod.security);
         let member = |container: &'a Container<'a>| {
             let own = container.security.value();
             let effective =
@@ -116,7 +117,7 @@ impl<'a> Subject<'a> {
                     annotation: seccomps.get(container.name).map_or("", |node| node.text()),
                     field: spelt(arena, own.get("seccompProfile")),
                 },
-                apparmor: apparmor(&pod, container, apparmors.get(container.name).copied()),
+                apparmor: apparmor(container, apparmors.get(container.name).copied(), pod_apparmor),
                 waivers: Waivers::default(),
             }
         };
@@ -165,17 +166,22 @@ fn spelt<'a>(arena: &'a Arena, field: Value<'a>) -> &'a str {
 }
 
 /// PodSecurityPolicy knew only the annotation. The fields that came later must not get round it.
-fn apparmor<'a>(pod: &Pod<'a>, own: &Container<'a>, annotation: Option<Node<'a>>) -> AppArmor<'a> {
-    let field = |security: Node<'a>| {
-        let profile = spelt(security.arena(), security.value().get("appArmorProfile"));
-        (!profile.is_empty()).then(|| (profile, security.get("appArmorProfile")))
-    };
+fn apparmor<'a>(
+    own: &Container<'a>,
+    annotation: Option<Node<'a>>,
+    of_pod: Option<(&'a str, Node<'a>)>,
+) -> AppArmor<'a> {
     let annotated = annotation.map(|node| (node.text(), node)).filter(|(text, _)| !text.is_empty());
-    match field(own.security).or(annotated).or_else(|| field(pod.security)) {
+    match apparmor_field(own.security).or(annotated).or(of_pod) {
         Some((profile, at)) => AppArmor::Set { profile, at },
         None if annotation.is_some() => AppArmor::Blank,
         None => AppArmor::Unset,
     }
+}
+
+fn apparmor_field<'a>(security: Node<'a>) -> Option<(&'a str, Node<'a>)> {
+    let profile = spelt(security.arena(), security.value().get("appArmorProfile"));
+    (!profile.is_empty()).then(|| (profile, security.get("appArmorProfile")))
 }
 
 fn volumes<'a>(system: System, pod: &Pod<'a>) -> Vec<Volume<'a>> {

@@ -53,26 +53,21 @@ fn policies(out: &mut Outline, verdict: &Verdict<'_>, explanations: &[Explanatio
     for turn in &verdict.decision.trace {
         policies.entry(turn.policy).or_default().0 |= turn.covered;
     }
-    for finding in &verdict.decision.findings {
+    // A candidate's errors are shown with it. Its conflicts, if it was chosen, are not among them.
+    let candidates = explanations.iter().flat_map(|explanation| &explanation.candidates);
+    let is_shown = |finding: &Finding| {
+        let is_constraint = finding.rule.starts_with("psp/") || finding.rule.starts_with("scc/");
+        let mut own = candidates.clone().filter(|candidate| candidate.name == finding.policy);
+        is_constraint && own.any(|candidate| !candidate.is_chosen || finding.exception.is_some())
+    };
+    for finding in verdict.decision.findings.iter().filter(|finding| !is_shown(finding)) {
         policies.entry(finding.policy).or_default().1.push(finding);
     }
-    for (name, (is_covered, mut findings)) in policies {
-        let own = explanations.iter().any(|explanation| explanation.kind == name);
-        let shown = explanations.iter().flat_map(|explanation| &explanation.candidates);
-        if shown
-            .filter(|c| c.name == name)
-            .any(|candidate| !candidate.is_chosen || !candidate.waived.is_empty())
-        {
-            findings.retain(|finding| {
-                !finding.rule.starts_with("psp/") && !finding.rule.starts_with("scc/")
-            });
-        }
+    for (name, (is_covered, findings)) in policies {
+        let has_candidates = explanations.iter().any(|explanation| explanation.kind == name);
         let outcome = match (findings.is_empty(), is_covered) {
             // The rules that are always on are worth a line only when they object.
-            (true, _) if own || ["", "namespace-labels"].contains(&name) => continue,
-            (true, false) if verdict.decision.trace.iter().all(|turn| turn.policy != name) => {
-                continue;
-            }
+            (true, _) if has_candidates || ["", "namespace-labels"].contains(&name) => continue,
             (true, false) => "does not cover it",
             (true, true) => "no objection",
             (false, _) => "objects",

@@ -5,7 +5,7 @@ use std::ops::ControlFlow::Continue;
 
 use podgate_document::{Path, Value};
 
-use super::{Edit, Flow, Objection, Place, Trial, joined};
+use super::{Edit, Flow, Objection, Place, Trial, inheritable, joined};
 use crate::rules::constraints::allocation::Allocated;
 use crate::rules::constraints::model::{GroupRule, Range, Ranges, SeLinux, UserRule};
 use crate::rules::constraints::subject::Member;
@@ -166,7 +166,7 @@ impl<'a> Trial<'_, 'a> {
             let describe = |t: &Self| {
                 let node = t.field(place, "seLinuxOptions").get(key);
                 let at = t.at(place, fmt::from_fn(|f| write!(f, "seLinuxOptions.{key}")));
-                t.invalid(node, at, quoted(actual), format_args!("must be {wanted}"))
+                t.invalid(node, at, quoted(inheritable(actual)), format_args!("must be {wanted}"))
                     .help("remove seLinuxOptions, and the policy fills in its own")
             };
             match place.filter(|_| own.is_none()) {

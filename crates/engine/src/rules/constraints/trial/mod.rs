@@ -349,6 +349,11 @@ fn name<'a>(place: Place<'_, 'a>) -> Option<&'a str> {
     place.map(|member| member.container.name)
 }
 
+/// A value of the pod's that an error may repeat for each container, and so must be short.
+fn inheritable(value: &str) -> &str {
+    &value[..value.floor_char_boundary(256)]
+}
+
 /// `containers[0]`, from `spec.containers[0]`.
 fn within_spec(path: Path<'_>) -> String {
     path.to_string().trim_start_matches("spec.").into()

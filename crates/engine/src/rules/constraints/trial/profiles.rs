@@ -3,9 +3,9 @@
 use std::fmt;
 use std::ops::ControlFlow::Continue;
 
-use podgate_document::{Node, Path};
+use podgate_document::Path;
 
-use super::{Edit, Flow, Latitude, Objection, Place, Trial, joined};
+use super::{Edit, Flow, Latitude, Objection, Place, Trial, inheritable, joined};
 use crate::ContainerKind;
 use crate::rules::constraints::model::lists;
 use crate::rules::constraints::subject::{AppArmor, Member, Profiles};
@@ -102,7 +102,7 @@ impl<'a> Trial<'_, 'a> {
             ("", annotation) if !annotation.is_empty() => self.annotation(key),
             _ => self.field(place, "seccompProfile").path(),
         };
-        let allowed = self.policy.seccomp.allowed.as_ref();
+        let (allowed, profile) = (self.policy.seccomp.allowed.as_ref(), inheritable(profile));
         let detail = fmt::from_fn(|f| {
             let Some(allowed) = allowed else { return f.write_str("seccomp may not be set") };
             write!(f, "{profile} is not an allowed seccomp profile. Valid values are ")?;
@@ -138,6 +138,7 @@ impl<'a> Trial<'_, 'a> {
         }
         self.fault(Check::AppArmor, Some(member), |t| {
             let (key, allowed) = (t.key(APPARMOR_CONTAINER, member), allowed.join(","));
+            let profile = inheritable(profile);
             let detail = fmt::from_fn(|f| match profile {
                 "" => f.write_str("AppArmor profile must be set"),
                 _ => write!(
@@ -146,7 +147,7 @@ impl<'a> Trial<'_, 'a> {
                     quoted(&allowed)
                 ),
             });
-            let node: Node = at.unwrap_or(member.container.security.get("appArmorProfile"));
+            let node = at.unwrap_or(member.container.security.get("appArmorProfile"));
             t.objection(node, format_args!("pod.metadata.annotations[{key}]: Forbidden: {detail}"))
                 .help("set appArmorProfile to a profile that the policy lists")
         })
