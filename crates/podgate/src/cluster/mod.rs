@@ -3,6 +3,7 @@
 pub mod policies;
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use kube::config::{KubeConfigOptions, Kubeconfig};
@@ -43,4 +44,26 @@ impl ClusterArgs {
         };
         Ok(Client::try_from(config)?)
     }
+}
+
+/// What went wrong, in the API server's own words where it gave any.
+pub fn cause(error: kube::Error) -> String {
+    match error {
+        kube::Error::Api(status) => status.message,
+        error => anyhow::Error::from(error).root_cause().to_string(),
+    }
+}
+
+/// Makes a write that is tried again until it succeeds, and so only logs its failure. `what` is
+/// such as "renew the Lease".
+pub async fn attempt<T>(what: &str, write: impl Future<Output = kube::Result<T>>) -> Option<T> {
+    const WRITE_TIME: Duration = Duration::from_secs(5);
+    match tokio::time::timeout(WRITE_TIME, write).await {
+        Ok(Ok(written)) => return Some(written),
+        // Another replica came first, or our copy was stale.
+        Ok(Err(kube::Error::Api(status))) if status.code == 409 => {}
+        Ok(Err(error)) => tracing::warn!(error = cause(error), "cannot {what}"),
+        Err(_) => tracing::warn!(error = "the API server does not answer", "cannot {what}"),
+    }
+    None
 }

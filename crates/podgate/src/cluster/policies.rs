@@ -25,6 +25,7 @@ pub struct PolicyResource {
     pub kind: OwnKind,
     pub name: String,
     pub uid: String,
+    pub resource_version: String,
     pub version: Version,
     pub status: Status,
 }
@@ -91,6 +92,7 @@ impl PolicyResource {
             kind,
             name: metadata.name.unwrap_or_default(),
             uid: metadata.uid.unwrap_or_default(),
+            resource_version: metadata.resource_version.unwrap_or_default(),
             version: Version { generation, spec },
             status: Status::deserialize(&object.data["status"]).unwrap_or_default(),
         }

@@ -9,9 +9,10 @@ use podgate_document::Stored;
 use podgate_engine::Kind;
 use podgate_engine::facts::{Answer, ObjectStore, Unanswered};
 
-use super::Asking;
 use super::memo::{Memo, lock};
 use super::watch::{Collection, Objects, Watch};
+use super::{Asking, World};
+use crate::cluster::cause;
 
 /// Collections past this many, such as parameters in each namespace, are asked for directly.
 const MAX_WATCHES: usize = 64;
@@ -70,8 +71,9 @@ impl ClusterObjects {
             let (client, (collection, name)) = (self.client.clone(), key.clone());
             async move {
                 let found = async { collection.api(client).await?.get_opt(&name).await }.await;
-                let found = found
-                    .map_err(|error| format!("cannot get {collection} \"{name}\": {error}"))?;
+                let found = found.map_err(|error| {
+                    format!("cannot get {collection} \"{name}\": {}", cause(error))
+                })?;
                 Ok(found.and_then(|object| collection.store(object)))
             }
         })
@@ -84,10 +86,18 @@ impl ClusterObjects {
                 let found =
                     async { collection.api(client).await?.list(&ListParams::default()).await }
                         .await;
-                let found = found.map_err(|error| format!("cannot list {collection}: {error}"))?;
+                let found =
+                    found.map_err(|error| format!("cannot list {collection}: {}", cause(error)))?;
                 Ok(found.into_iter().filter_map(|object| collection.store(object)).collect())
             }
         })
+    }
+}
+
+impl World {
+    /// Whether the cluster's Namespaces, if there is a cluster, have been listed.
+    pub fn has_namespaces(&self) -> bool {
+        self.objects.as_ref().is_none_or(|all| all.watched(NAMESPACE, "", |_| ()).is_some())
     }
 }
 

@@ -1,20 +1,41 @@
 //! A copy of one collection of the cluster's objects, kept current by a watch.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::sync::atomic::{AtomicI64, Ordering};
+use std::time::{Duration, Instant};
 
 use futures_util::StreamExt;
 use kube::api::DynamicObject;
 use kube::core::{GroupVersionKind, TypeMeta};
-use kube::runtime::watcher::{Config, Event};
-use kube::runtime::{WatchStreamExt, watcher};
+use kube::error::DiscoveryError;
+use kube::runtime::watcher::{self, Config, Event, watcher};
 use kube::{Api, Client, ResourceExt};
 use podgate_document::Stored;
 use podgate_engine::Kind;
+use serde::de::DeserializeOwned;
+use tokio::sync::watch::{Receiver, Sender, channel};
+use tokio::time::{sleep, timeout};
 
-use super::memo::lock;
 use crate::runtime::runtime;
+
+/// Small pages keep a relist's memory close to that of the copy.
+const PAGE_SIZE: u32 = 250;
+const PAGE_TIME: Duration = Duration::from_secs(60);
+/// A watch is renewed this often, which bounds how long a dead connection goes unnoticed.
+const RENEWAL_SECONDS: u32 = 30;
+const FIRST_RETRY: Duration = Duration::from_millis(100);
+/// Short, so that the copy catches up within seconds of an outage's end.
+const LONGEST_RETRY: Duration = Duration::from_secs(3);
+const LONGEST_RETRY_IF_FORBIDDEN: Duration = Duration::from_secs(30);
+/// A starting API server can briefly deny knowing a custom kind, which must not empty its copy.
+const DOUBT_TIME: Duration = Duration::from_secs(30);
+
+static FAILING: AtomicI64 = AtomicI64::new(0);
+
+/// How many of this process's watches have lost the API server.
+pub fn failing() -> i64 {
+    FAILING.load(Ordering::Relaxed)
+}
 
 /// The objects of one kind: in one namespace, or the cluster-scoped ones.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -25,10 +46,19 @@ pub struct Collection {
 
 pub type Objects = BTreeMap<String, Stored>;
 
+#[derive(Default)]
+enum Copy {
+    #[default]
+    NotYet,
+    /// The cluster has no such kind.
+    NoKind,
+    Listed(Objects),
+}
+
+#[derive(Clone)]
 pub struct Watch {
     pub collection: Collection,
-    /// None until the first list is in.
-    objects: Arc<Mutex<Option<Objects>>>,
+    copy: Receiver<Copy>,
 }
 
 impl Collection {
@@ -79,43 +109,183 @@ impl std::fmt::Display for Collection {
 
 impl Watch {
     pub fn start(client: Client, collection: Collection) -> Self {
-        let objects = Arc::default();
-        runtime().spawn(follow(client, collection.clone(), Arc::clone(&objects)));
-        Self { collection, objects }
+        Self::spawn(client, collection, Config::default())
+    }
+
+    /// Watches one object, which takes permission for that name alone.
+    pub fn of_one(client: Client, collection: Collection, name: &str) -> Self {
+        Self::spawn(client, collection, Config::default().fields(&format!("metadata.name={name}")))
+    }
+
+    fn spawn(client: Client, collection: Collection, config: Config) -> Self {
+        let (sender, copy) = channel(Copy::default());
+        let config = config.page_size(PAGE_SIZE).timeout(RENEWAL_SECONDS);
+        let follower =
+            Follower { client, collection: collection.clone(), config, copy: sender, failed: None };
+        runtime().spawn(follower.run());
+        Self { collection, copy }
     }
 
     /// Reads the copy, if there is one yet.
     pub fn read<T>(&self, read: impl FnOnce(&Objects) -> T) -> Option<T> {
-        lock(&self.objects).as_ref().map(read)
+        match &*self.copy.borrow() {
+            Copy::Listed(objects) => Some(read(objects)),
+            Copy::NotYet | Copy::NoKind => None,
+        }
+    }
+
+    /// The copy's objects as a type of their own.
+    pub fn typed<T: DeserializeOwned>(&self) -> Option<Vec<T>> {
+        let typed = |stored: &Stored| serde_json::from_str(stored.as_json()).ok();
+        self.read(|objects| objects.values().map(typed).collect())?
+    }
+
+    pub fn lacks_kind(&self) -> bool {
+        matches!(*self.copy.borrow(), Copy::NoKind)
+    }
+
+    /// Waits for a change that this handle has not been told of.
+    pub async fn changed(&mut self) {
+        if self.copy.changed().await.is_err() {
+            std::future::pending().await
+        }
     }
 }
 
-async fn follow(client: Client, collection: Collection, objects: Arc<Mutex<Option<Objects>>>) {
-    let api = loop {
-        match collection.api(client.clone()).await {
-            Ok(api) => break api,
-            Err(error) => tracing::warn!(%collection, %error, "cannot find the resource to watch"),
+struct Follower {
+    client: Client,
+    collection: Collection,
+    config: Config,
+    copy: Sender<Copy>,
+    /// What was last logged, while the watch is failing.
+    failed: Option<String>,
+}
+
+enum Failure {
+    NoKind,
+    Forbidden(String),
+    Other(String),
+}
+
+impl Follower {
+    async fn run(mut self) {
+        let (mut retry, mut missing_since) = (FIRST_RETRY, None);
+        loop {
+            let started = Instant::now();
+            let Err(failure) = self.follow().await;
+            if started.elapsed() > LONGEST_RETRY {
+                (retry, missing_since) = (FIRST_RETRY, None);
+            }
+            let longest = match failure {
+                Failure::Forbidden(_) => LONGEST_RETRY_IF_FORBIDDEN,
+                _ => LONGEST_RETRY,
+            };
+            match failure {
+                Failure::NoKind => self.lose_kind(*missing_since.get_or_insert_with(Instant::now)),
+                Failure::Forbidden(cause) | Failure::Other(cause) => {
+                    missing_since = None;
+                    self.set_failed(Some(cause));
+                }
+            }
+            retry = longest.min(retry * 2);
+            sleep(retry).await;
         }
-        tokio::time::sleep(Duration::from_secs(10)).await;
-    };
-    let mut relisted = Objects::new();
-    let mut events = std::pin::pin!(watcher(api, Config::default()).default_backoff());
-    while let Some(event) = events.next().await {
-        let put = |objects: &mut Objects, object: DynamicObject| {
-            let name = object.name_any();
-            objects.extend(collection.store(object).map(|stored| (name, stored)));
-        };
-        match (event, &mut *lock(&objects)) {
-            (Ok(Event::Init), _) => relisted.clear(),
-            (Ok(Event::InitApply(object)), _) => put(&mut relisted, object),
-            // A relist is swapped in whole, so that no object seems to be gone meanwhile.
-            (Ok(Event::InitDone), objects) => *objects = Some(std::mem::take(&mut relisted)),
-            (Ok(Event::Apply(object)), Some(objects)) => put(objects, object),
-            (Ok(Event::Delete(object)), Some(objects)) => _ = objects.remove(&object.name_any()),
-            (Ok(_), None) => {}
-            (Err(error), _) => {
-                tracing::warn!(%collection, %error, "the watch failed; answering from its last state")
+    }
+
+    /// Lists, then watches until something goes wrong.
+    async fn follow(&mut self) -> Result<std::convert::Infallible, Failure> {
+        let api = timeout(PAGE_TIME, self.collection.api(self.client.clone())).await??;
+        let mut events = std::pin::pin!(watcher(api, self.config.clone()));
+        let mut relisted = None;
+        loop {
+            let event = match relisted {
+                Some(_) => timeout(PAGE_TIME, events.next()).await?,
+                None => events.next().await,
+            };
+            match event.ok_or(Failure::Other("the watch ended".into()))?? {
+                Event::Init => relisted = Some(Objects::new()),
+                Event::InitApply(object) => {
+                    relisted.get_or_insert_default().extend(self.entry(object));
+                }
+                // A relist is swapped in whole, so that no object seems to be gone meanwhile.
+                Event::InitDone => {
+                    self.copy.send_replace(Copy::Listed(relisted.take().unwrap_or_default()));
+                    self.set_failed(None);
+                }
+                Event::Apply(object) => {
+                    let entry = self.entry(object);
+                    self.edit(|objects| objects.extend(entry));
+                }
+                Event::Delete(object) => {
+                    self.edit(|objects| _ = objects.remove(&object.name_any()))
+                }
             }
         }
+    }
+
+    fn entry(&self, object: DynamicObject) -> Option<(String, Stored)> {
+        Some((object.name_any(), self.collection.store(object)?))
+    }
+
+    fn edit(&self, edit: impl FnOnce(&mut Objects)) {
+        self.copy.send_modify(|copy| {
+            if let Copy::Listed(objects) = copy {
+                edit(objects);
+            }
+        });
+    }
+
+    fn lose_kind(&mut self, since: Instant) {
+        let is_news = match *self.copy.borrow() {
+            Copy::NotYet => true,
+            Copy::NoKind => false,
+            Copy::Listed(_) if since.elapsed() < DOUBT_TIME => return,
+            Copy::Listed(_) => true,
+        };
+        if is_news {
+            tracing::info!(kind = %self.collection, "the cluster has no such kind");
+            self.copy.send_replace(Copy::NoKind);
+        }
+        self.set_failed(None);
+    }
+
+    fn set_failed(&mut self, cause: Option<String>) {
+        let collection = &self.collection;
+        match &cause {
+            _ if cause == self.failed => {}
+            Some(error) => tracing::warn!(%collection, error, "cannot watch; trying again"),
+            None => tracing::info!(%collection, "the watch has caught up"),
+        }
+        let change = i64::from(cause.is_some()) - i64::from(self.failed.is_some());
+        FAILING.fetch_add(change, Ordering::Relaxed);
+        self.failed = cause;
+    }
+}
+
+impl From<kube::Error> for Failure {
+    fn from(error: kube::Error) -> Self {
+        match error {
+            kube::Error::Discovery(DiscoveryError::MissingKind(_)) => Self::NoKind,
+            kube::Error::Api(status) if status.code == 404 => Self::NoKind,
+            kube::Error::Api(status) if status.code == 403 => Self::Forbidden(status.message),
+            error => Self::Other(crate::cluster::cause(error)),
+        }
+    }
+}
+
+impl From<watcher::Error> for Failure {
+    fn from(error: watcher::Error) -> Self {
+        use watcher::Error::*;
+        match error {
+            InitialListFailed(error) | WatchStartFailed(error) | WatchFailed(error) => error.into(),
+            WatchError(status) => kube::Error::Api(status).into(),
+            NoResourceVersion => Self::Other(error.to_string()),
+        }
+    }
+}
+
+impl From<tokio::time::error::Elapsed> for Failure {
+    fn from(_: tokio::time::error::Elapsed) -> Self {
+        Self::Other("the API server does not answer".into())
     }
 }

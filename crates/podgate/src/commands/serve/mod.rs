@@ -1,30 +1,54 @@
+//! The webhook's life: start, become ready, keep policies and certificates current, drain.
+
+mod lease;
+mod policies;
+mod poll;
 mod tls;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::time::Duration;
 
-use anyhow::Context;
+use anyhow::{Context, Result};
+use futures_util::future::OptionFuture;
+use kube::Client;
 use tokio::net::TcpListener;
-use tokio::signal::unix::{SignalKind, signal};
+use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::sync::{SetOnce, watch};
+use tokio::time::{sleep, timeout};
 use tracing::level_filters::LevelFilter;
 
+use self::lease::Election;
+use self::policies::LiveArgs;
 use self::tls::TlsArgs;
 use crate::cluster::ClusterArgs;
 use crate::policies::PolicyArgs;
 use crate::runtime::runtime;
-use crate::server::observe::Observer;
-use crate::server::{self, Webhook};
+use crate::server::observe::{self, Logged, Observer};
+use crate::server::{self, Stage, Webhook};
 use crate::status::Status;
 use crate::world::{World, WorldArgs};
+
+/// The name under which the API server records podgate's writes.
+const FIELD_MANAGER: &str = "podgate";
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// The address of /mutate, /validate, /healthz and /readyz
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8443", value_parser = address)]
     listen: SocketAddr,
+    /// Serve /metrics, /healthz and /readyz on this address, over plain HTTP
+    #[arg(long, value_name = "ADDR", value_parser = address)]
+    metrics_listen: Option<SocketAddr>,
     /// The least severe log lines to print: error, warn, info or debug
     #[arg(long, value_name = "LEVEL", default_value = "info")]
     log_level: LevelFilter,
+    /// Which decisions to log
+    #[arg(long, value_name = "WHICH", default_value = "findings")]
+    decision_log: Logged,
+    /// After SIGTERM, answer for this long while callers learn that this replica is leaving
+    #[arg(long, value_name = "TIME", default_value = "3s", value_parser = duration)]
+    shutdown_delay: Duration,
     #[command(flatten)]
     tls: TlsArgs,
     #[command(flatten)]
@@ -32,44 +56,164 @@ pub struct Args {
     #[command(flatten)]
     cluster: ClusterArgs,
     #[command(flatten)]
+    live: LiveArgs,
+    /// Write to the cluster only while holding this Lease [default: every replica writes]
+    #[arg(long, value_name = "NAME", help_heading = "Cluster")]
+    lease: Option<String>,
+    /// The namespace of the Lease and the Secret [default: the pod's, or the context's]
+    #[arg(long, value_name = "NAME", help_heading = "Cluster")]
+    install_namespace: Option<String>,
+    #[command(flatten)]
     world: WorldArgs,
+}
+
+/// Set once something that readiness waits for is in place.
+type Milestone = Arc<SetOnce<()>>;
+
+/// This replica's place in a cluster.
+#[derive(Clone)]
+struct Replica {
+    client: Client,
+    namespace: String,
+    /// Whether it is the one that writes.
+    leads: watch::Receiver<bool>,
 }
 
 /// `HOST:PORT`, or `:PORT` for every interface.
 fn address(text: &str) -> std::io::Result<SocketAddr> {
-    let text = text.strip_prefix(':').map_or(text.into(), |port| format!("0.0.0.0:{port}"));
-    std::net::ToSocketAddrs::to_socket_addrs(&text)?
+    if let Some(port) = text.strip_prefix(':') {
+        return address(&format!("{}:{port}", every_interface()));
+    }
+    std::net::ToSocketAddrs::to_socket_addrs(text)?
         .min()
         .ok_or_else(|| std::io::Error::other("no such host"))
 }
 
+/// A pod's address may be of either family. An IPv6 socket takes both, where the host has one.
+fn every_interface() -> &'static str {
+    if std::net::UdpSocket::bind("[::]:0").is_ok() { "[::]" } else { "0.0.0.0" }
+}
+
+/// Such as `10s` or `8760h`.
+fn duration(text: &str) -> Result<Duration, jiff::Error> {
+    text.parse::<jiff::SignedDuration>()?.try_into()
+}
+
 impl Args {
-    pub fn run(self) -> anyhow::Result<Status> {
+    pub fn run(self) -> Result<Status> {
         let log = tracing_subscriber::fmt().json().flatten_event(true).with_target(false);
         log.with_max_level(self.log_level).with_writer(std::io::stderr).init();
         runtime().block_on(self.serve())?;
         Ok(Status::Admitted)
     }
 
-    async fn serve(self) -> anyhow::Result<()> {
-        let policies = self.policies.compile(&self.policies.files()?, "default")?;
-        policies.notes().iter().for_each(|note| tracing::warn!(note));
-        let tls = self.tls.config()?;
-        let world = World::online(&self.world, self.cluster.connect_if_named().await?)?;
-        let webhook = Arc::new(Webhook::new(policies, world, Observer::default()));
+    async fn serve(self) -> Result<()> {
+        let mut signals = Signals::listen()?;
+        let files = self.policies.files()?;
+        let policies = self.policies.compile(&files, policies::NAMESPACE)?;
+        let client = self.cluster.connect_if_named().await?;
+        let world = World::online(&self.world, client.clone())?;
+        let webhook = Arc::new(Webhook::new(policies, world, Observer::new(self.decision_log)));
+        let listener = listen(self.listen).await?;
+        if let Some(address) = self.metrics_listen {
+            tokio::spawn(observe::serve_metrics(listen(address).await?, Arc::clone(&webhook)));
+        }
 
-        let (mut terminate, mut interrupt) =
-            (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-        let stop = async {
-            tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
-            tracing::info!("stopping");
+        let (replica, election) = self.join(client, &webhook)?;
+        let (tls, has_certificate) = self.tls.start(&webhook, replica.as_ref())?;
+        let has_policies = self.live.start(&self.policies, files, &webhook, replica.as_ref())?;
+        let started = async {
+            has_certificate.wait().await;
+            has_policies.wait().await;
+            while !webhook.world.has_namespaces() {
+                sleep(Duration::from_millis(10)).await;
+            }
+            webhook.enter(Stage::Ready);
+            tracing::info!("ready");
         };
-        let listener = TcpListener::bind(self.listen)
-            .await
-            .with_context(|| format!("cannot listen on {}", self.listen))?;
+        // Without a cluster there is nothing to wait for, and the first request must find us ready.
+        if replica.is_none() {
+            webhook.enter(Stage::Ready);
+        }
+        let life = async {
+            let is_terminated = tokio::select! {
+                () = started => signals.next().await,
+                is_terminated = signals.next() => is_terminated,
+            };
+            tracing::info!("stopping");
+            let is_drained = is_terminated && webhook.is(Stage::Ready);
+            if is_drained {
+                webhook.enter(Stage::Draining);
+            }
+            let delay = if is_drained { self.shutdown_delay } else { Duration::ZERO };
+            let resigned = OptionFuture::from(election.map(Election::resign));
+            // A second signal ends the wait.
+            let _ = tokio::join!(resigned, timeout(delay, signals.next()));
+        };
         tracing::info!(address = %listener.local_addr()?, "listening");
-        webhook.enter(server::Stage::Ready);
-        server::serve(listener, tls, webhook, stop).await;
+        server::serve(listener, tls, Arc::clone(&webhook), life).await;
+        webhook.observer.log.flush();
         Ok(())
+    }
+
+    fn join(
+        &self,
+        client: Option<Client>,
+        webhook: &Webhook,
+    ) -> Result<(Option<Replica>, Option<Election>)> {
+        let gauge = webhook.observer.metrics.is_leader.clone();
+        let Some(client) = client else {
+            anyhow::ensure!(self.lease.is_none(), needs_cluster("--lease"));
+            return Ok((None, None));
+        };
+        let namespace = self.install_namespace.as_deref().unwrap_or(client.default_namespace());
+        let (leads, election) = match &self.lease {
+            Some(name) => {
+                let election = Election::enter(client.clone(), namespace, name, gauge);
+                (election.leads.clone(), Some(election))
+            }
+            None => {
+                gauge.set(1);
+                (watch::channel(true).1, None)
+            }
+        };
+        Ok((Some(Replica { namespace: namespace.into(), client, leads }), election))
+    }
+}
+
+impl Replica {
+    fn is_leader(&self) -> bool {
+        *self.leads.borrow()
+    }
+
+    async fn leadership_changed(&mut self) {
+        if self.leads.changed().await.is_err() {
+            std::future::pending().await
+        }
+    }
+}
+
+fn needs_cluster(flag: &str) -> String {
+    format!("{flag} needs a cluster: add --kubeconfig FILE or --in-cluster")
+}
+
+async fn listen(address: SocketAddr) -> Result<TcpListener> {
+    TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))
+}
+
+struct Signals {
+    terminate: Signal,
+    interrupt: Signal,
+}
+
+impl Signals {
+    fn listen() -> std::io::Result<Self> {
+        let (terminate, interrupt) = (SignalKind::terminate(), SignalKind::interrupt());
+        Ok(Self { terminate: signal(terminate)?, interrupt: signal(interrupt)? })
+    }
+
+    /// Waits for a signal to stop. Returns whether it is SIGTERM, which Kubernetes sends.
+    async fn next(&mut self) -> bool {
+        tokio::select! { _ = self.terminate.recv() => true, _ = self.interrupt.recv() => false }
     }
 }

@@ -1,0 +1,106 @@
+//! What the server tells of its work. Never a request's body.
+
+mod decision_log;
+mod endpoint;
+mod metrics;
+
+use std::time::Instant;
+
+pub use decision_log::{DecisionLog, Logged};
+pub use endpoint::serve_metrics;
+use hyper::StatusCode;
+pub use metrics::Metrics;
+use podgate_engine::{Action, Decision, Phase, Request};
+use serde::Serialize;
+
+/// A decision's kinds of finding past this many are neither logged nor counted.
+const MAX_OUTCOMES: usize = 64;
+
+pub struct Observer {
+    pub metrics: Metrics,
+    pub log: DecisionLog,
+}
+
+/// The gravest thing that a decision did.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Verdict {
+    Admitted,
+    Patched,
+    Warned,
+    Denied,
+}
+
+/// A finding without its message, which can quote the object.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+struct Outcome<'a> {
+    rule: &'a str,
+    policy: &'a str,
+    action: Action,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    exception: Option<&'a str>,
+}
+
+impl Observer {
+    pub fn new(logged: Logged) -> Self {
+        Self { metrics: Metrics::new(), log: DecisionLog::start(logged) }
+    }
+
+    pub fn decided(
+        &self,
+        phase: Phase,
+        request: &Request<'_>,
+        decision: &Decision<'_>,
+        patched: bool,
+        started: Instant,
+    ) {
+        let elapsed = started.elapsed();
+        let verdict = match decision.findings.iter().map(|finding| finding.action).max() {
+            Some(Action::Deny) => Verdict::Denied,
+            Some(Action::Warn) => Verdict::Warned,
+            _ if patched => Verdict::Patched,
+            _ => Verdict::Admitted,
+        };
+        let outcomes = outcomes(decision);
+        self.metrics.decided(phase, verdict, &outcomes, elapsed);
+        if !self.log.write(phase, request, verdict, &outcomes, elapsed) {
+            self.metrics.dropped_log_lines.inc();
+        }
+    }
+
+    pub fn refused(&self, phase: Phase, status: StatusCode, cause: &str) {
+        let (phase, status) = (phase_name(phase), status.as_u16());
+        self.metrics.refusals.get_or_create(&[("code", status)]).inc();
+        tracing::warn!(phase, status, cause, "refused a request");
+    }
+}
+
+impl Verdict {
+    const ALL: [Self; 4] = [Self::Admitted, Self::Patched, Self::Warned, Self::Denied];
+
+    fn as_str(self) -> &'static str {
+        match self {
+            Self::Admitted => "admitted",
+            Self::Patched => "patched",
+            Self::Warned => "warned",
+            Self::Denied => "denied",
+        }
+    }
+}
+
+fn phase_name(phase: Phase) -> &'static str {
+    if phase == Phase::Mutate { "mutate" } else { "validate" }
+}
+
+/// Each kind of finding once, however many containers share it.
+fn outcomes<'a>(decision: &Decision<'a>) -> Vec<Outcome<'a>> {
+    let mut outcomes = Vec::with_capacity(decision.findings.len().min(8));
+    for finding in &decision.findings {
+        let (rule, policy) = (finding.rule, finding.policy);
+        let outcome =
+            Outcome { rule, policy, action: finding.action, exception: finding.exception };
+        if outcomes.len() < MAX_OUTCOMES && !outcomes.iter().rev().any(|seen| *seen == outcome) {
+            outcomes.push(outcome);
+        }
+    }
+    outcomes
+}
