@@ -1,0 +1,634 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: podpolicies.podgate.dev
+spec:
+  group: podgate.dev
+  scope: Cluster
+  names:
+    kind: PodPolicy
+    plural: podpolicies
+    categories:
+    - podgate
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Action
+      type: string
+      jsonPath: ".spec.action"
+    - name: Loaded
+      type: string
+      jsonPath: ".status.conditions[?(@.type==\"Loaded\")].status"
+    - name: Problem
+      type: string
+      jsonPath: ".status.conditions[?(@.type==\"Loaded\")].message"
+    - name: Age
+      type: date
+      jsonPath: ".metadata.creationTimestamp"
+    schema:
+      openAPIV3Schema:
+        description: Which pods a policy covers, and what it asks of them. Every section is optional.
+        type: object
+        required:
+        - metadata
+        properties:
+          metadata:
+            type: object
+          spec:
+            type: object
+            properties:
+              action:
+                type: string
+                enum:
+                - audit
+                - warn
+                - deny
+                description: "`deny`, the default, enforces the policy. `warn` and `audit` report, and change nothing."
+              match:
+                type: object
+                properties:
+                  namespaces:
+                    type: array
+                    items:
+                      type: string
+                    description: Names of namespaces, where `*` stands for any text.
+                  excludeNamespaces:
+                    type: array
+                    items:
+                      type: string
+                    description: Namespaces to leave out, written the same way.
+                  namespaceSelector:
+                    type: object
+                    properties:
+                      matchLabels:
+                        type: object
+                        additionalProperties:
+                          type: string
+                      matchExpressions:
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            key:
+                              type: string
+                            operator:
+                              type: string
+                              enum:
+                              - In
+                              - NotIn
+                              - Exists
+                              - DoesNotExist
+                            values:
+                              type: array
+                              items:
+                                type: string
+                          required:
+                          - key
+                          - operator
+                    description: Selects by labels. An empty selector selects everything.
+                  podSelector:
+                    type: object
+                    properties:
+                      matchLabels:
+                        type: object
+                        additionalProperties:
+                          type: string
+                      matchExpressions:
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            key:
+                              type: string
+                            operator:
+                              type: string
+                              enum:
+                              - In
+                              - NotIn
+                              - Exists
+                              - DoesNotExist
+                            values:
+                              type: array
+                              items:
+                                type: string
+                          required:
+                          - key
+                          - operator
+                    description: Selects by labels. An empty selector selects everything.
+                description: "The pods to cover: all, unless narrowed here."
+              exempt:
+                type: object
+                properties:
+                  users:
+                    type: array
+                    items:
+                      type: string
+                  groups:
+                    type: array
+                    items:
+                      type: string
+                  runtimeClasses:
+                    type: array
+                    items:
+                      type: string
+                description: The requests to leave alone.
+              workloads:
+                type: array
+                items:
+                  type: object
+                  properties:
+                    group:
+                      type: string
+                      description: The API group, without a version.
+                    kind:
+                      type: string
+                    template:
+                      type: string
+                      description: The path to the pod template (its `metadata` and `spec`), such as `spec.template`.
+                  description: A further kind that holds a pod template.
+                  required:
+                  - group
+                  - kind
+                  - template
+                description: Further kinds whose pod templates every policy judges.
+              podSecurity:
+                type: object
+                properties:
+                  level:
+                    type: string
+                    enum:
+                    - privileged
+                    - baseline
+                    - restricted
+                    description: Without one, the level of the namespace's `enforce` label.
+                  version:
+                    type: string
+                    description: "`latest` or `v1.NN`. Without one, `latest`, or the namespace's along with its level."
+                  fix:
+                    type: boolean
+                    description: Fills in unset fields so that a pod meets the level. What the author wrote stays.
+                description: Holds pods to a level of the Pod Security Standards.
+              antiAffinity:
+                type: object
+                properties:
+                  topologyKeys:
+                    type: array
+                    items:
+                      type: string
+                    description: The keys that required pod anti-affinity may use. By default, only the host name.
+                description: Keeps one pod from claiming a whole zone or region for itself.
+              images:
+                type: object
+                properties:
+                  rewrite:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        from:
+                          type: string
+                          description: A registry, and optionally whole segments of a path, such as `docker.io/library`.
+                        to:
+                          type: string
+                          description: What takes its place.
+                      required:
+                      - from
+                      - to
+                    description: Prefixes to replace. The longest that matches whole segments applies.
+                  allow:
+                    type: array
+                    items:
+                      type: string
+                    description: The prefixes that images must have once rewritten, such as `quay.io/team`. If absent or empty, any.
+                  denyTags:
+                    type: array
+                    items:
+                      type: string
+                    description: Tags to refuse. An image with neither tag nor digest has the tag `latest`.
+                  requireDigest:
+                    type: boolean
+                    description: Refuse an image that has no digest.
+                  pin:
+                    type: boolean
+                    description: Add each tag's digest, from a registry that `allow` or a rewrite's `to` names.
+                description: Where images come from, and how exactly they are named.
+              defaults:
+                type: object
+                properties:
+                  labels:
+                    type: object
+                    additionalProperties:
+                      type: string
+                  annotations:
+                    type: object
+                    additionalProperties:
+                      type: string
+                  nodeSelector:
+                    type: object
+                    additionalProperties:
+                      type: string
+                  tolerations:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        key:
+                          type: string
+                        operator:
+                          type: string
+                          description: "`Equal`, the default, or `Exists`."
+                        value:
+                          type: string
+                        effect:
+                          type: string
+                          description: "`NoSchedule`, `PreferNoSchedule` or `NoExecute`. Without one, all three."
+                        tolerationSeconds:
+                          type: integer
+                          format: int64
+                      description: A toleration, as in a pod.
+                    description: Each is added unless the pod has a toleration for its key.
+                  env:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                        value:
+                          type: string
+                        valueFrom:
+                          type: object
+                          properties:
+                            fieldRef:
+                              type: object
+                              properties:
+                                apiVersion:
+                                  type: string
+                                fieldPath:
+                                  type: string
+                              required:
+                              - fieldPath
+                            resourceFieldRef:
+                              type: object
+                              properties:
+                                containerName:
+                                  type: string
+                                resource:
+                                  type: string
+                                divisor:
+                                  x-kubernetes-preserve-unknown-fields: true
+                              required:
+                              - resource
+                            configMapKeyRef:
+                              type: object
+                              properties:
+                                name:
+                                  type: string
+                                key:
+                                  type: string
+                                optional:
+                                  type: boolean
+                              required:
+                              - name
+                              - key
+                            secretKeyRef:
+                              type: object
+                              properties:
+                                name:
+                                  type: string
+                                key:
+                                  type: string
+                                optional:
+                                  type: boolean
+                              required:
+                              - name
+                              - key
+                      description: An environment variable, as in a container.
+                      required:
+                      - name
+                    description: Each is added to every container that has no variable of its name.
+                  resources:
+                    type: object
+                    properties:
+                      requests:
+                        type: object
+                        additionalProperties:
+                          x-kubernetes-preserve-unknown-fields: true
+                      limits:
+                        type: object
+                        additionalProperties:
+                          x-kubernetes-preserve-unknown-fields: true
+                    description: For each container. A request above its limit, or a limit below its request, is left out.
+                  imagePullSecrets:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                      required:
+                      - name
+                description: What a new pod gets where it says nothing itself. Of several policies, the first by name wins.
+              overrides:
+                type: object
+                properties:
+                  labels:
+                    type: object
+                    additionalProperties:
+                      type: string
+                  annotations:
+                    type: object
+                    additionalProperties:
+                      type: string
+                  nodeSelector:
+                    type: object
+                    additionalProperties:
+                      type: string
+                  tolerations:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        key:
+                          type: string
+                        operator:
+                          type: string
+                          description: "`Equal`, the default, or `Exists`."
+                        value:
+                          type: string
+                        effect:
+                          type: string
+                          description: "`NoSchedule`, `PreferNoSchedule` or `NoExecute`. Without one, all three."
+                        tolerationSeconds:
+                          type: integer
+                          format: int64
+                      description: A toleration, as in a pod.
+                    description: These replace the pod's tolerations for the same keys. Its others stay.
+                  imagePullPolicy:
+                    type: string
+                    enum:
+                    - Always
+                    - IfNotPresent
+                    - Never
+                    description: For every container and image volume.
+                description: What a pod gets whatever it says itself. Of several policies, the last by name wins.
+              appArmor:
+                type: object
+                properties:
+                  profile:
+                    type: string
+                    description: For every container that `containers` does not name.
+                  containers:
+                    type: object
+                    additionalProperties:
+                      type: string
+                    description: By the container's name.
+                description: The AppArmor profile that containers run under, whatever they say themselves. Each is `runtime/default`, `unconfined` or `localhost/NAME`.
+              legacyAnnotations:
+                type: string
+                enum:
+                - warn
+                - convert
+                description: What to do about init container, toleration and affinity annotations.
+              binding:
+                type: object
+                properties:
+                  hostAnnotation:
+                    type: string
+                    description: The key for the node's name. By default, `podgate.dev/binding-host`.
+                  taskAnnotation:
+                    type: string
+                    description: The key for an id that is stable for the pod. By default, `podgate.dev/task-id`.
+                  copyNodeLabels:
+                    type: array
+                    items:
+                      type: string
+                    description: Labels of the node to copy, each to an annotation of the same key.
+                  portAnnotationPrefix:
+                    type: string
+                    description: Records each host port as `PREFIX/port_PROTOCOL_NUMBER` and `PREFIX/portName_PROTOCOL_NAME`.
+                description: Annotations that a pod gets as it is bound to a node.
+              yunikorn:
+                type: object
+                properties:
+                  namespace:
+                    type: string
+                    description: Where `yunikorn-defaults` and `yunikorn-configs` live. By default, `yunikorn`.
+                description: Sends pods to the YuniKorn scheduler, as its own admission controller does.
+            description: Which pods a policy covers, and what it asks of them. Every section is optional.
+          status:
+            type: object
+            properties:
+              conditions:
+                type: array
+                items:
+                  type: object
+                  properties:
+                    type:
+                      type: string
+                    status:
+                      type: string
+                    observedGeneration:
+                      type: integer
+                      format: int64
+                    lastTransitionTime:
+                      type: string
+                    reason:
+                      type: string
+                    message:
+                      type: string
+                description: One condition, `Loaded`.
+              lastGood:
+                type: object
+                properties:
+                  generation:
+                    type: integer
+                    format: int64
+                  spec:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                description: The newest version that loaded. It stays in force while the spec is broken.
+                required:
+                - generation
+                - spec
+            description: Whether podgate has loaded this object.
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: policyexceptions.podgate.dev
+spec:
+  group: podgate.dev
+  scope: Cluster
+  names:
+    kind: PolicyException
+    plural: policyexceptions
+    categories:
+    - podgate
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Expires
+      type: string
+      jsonPath: ".spec.expires"
+    - name: Reason
+      type: string
+      jsonPath: ".spec.reason"
+    - name: Loaded
+      type: string
+      jsonPath: ".status.conditions[?(@.type==\"Loaded\")].status"
+    - name: Problem
+      type: string
+      jsonPath: ".status.conditions[?(@.type==\"Loaded\")].message"
+    - name: Age
+      type: date
+      jsonPath: ".metadata.creationTimestamp"
+    schema:
+      openAPIV3Schema:
+        description: Which rules to waive, for which pods, why, and until when.
+        type: object
+        required:
+        - metadata
+        - spec
+        properties:
+          metadata:
+            type: object
+          spec:
+            type: object
+            properties:
+              rules:
+                type: array
+                items:
+                  type: string
+                description: Rule ids, such as `pod-security/host-namespaces`, where `*` stands for any text.
+              match:
+                type: object
+                properties:
+                  namespaces:
+                    type: array
+                    items:
+                      type: string
+                    description: Names of namespaces, where `*` stands for any text.
+                  excludeNamespaces:
+                    type: array
+                    items:
+                      type: string
+                    description: Namespaces to leave out, written the same way.
+                  namespaceSelector:
+                    type: object
+                    properties:
+                      matchLabels:
+                        type: object
+                        additionalProperties:
+                          type: string
+                      matchExpressions:
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            key:
+                              type: string
+                            operator:
+                              type: string
+                              enum:
+                              - In
+                              - NotIn
+                              - Exists
+                              - DoesNotExist
+                            values:
+                              type: array
+                              items:
+                                type: string
+                          required:
+                          - key
+                          - operator
+                    description: Selects by labels. An empty selector selects everything.
+                  podSelector:
+                    type: object
+                    properties:
+                      matchLabels:
+                        type: object
+                        additionalProperties:
+                          type: string
+                      matchExpressions:
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            key:
+                              type: string
+                            operator:
+                              type: string
+                              enum:
+                              - In
+                              - NotIn
+                              - Exists
+                              - DoesNotExist
+                            values:
+                              type: array
+                              items:
+                                type: string
+                          required:
+                          - key
+                          - operator
+                    description: Selects by labels. An empty selector selects everything.
+                  containers:
+                    type: array
+                    items:
+                      type: string
+                    description: Names of containers, written the same way. If given, findings on the pod itself stand.
+                description: "The pods and containers to waive the rules for: all, unless narrowed here."
+              reason:
+                type: string
+                description: Why these pods need it.
+              expires:
+                type: string
+                description: "When it stops applying: an RFC 3339 time, or a date, which means its first moment in UTC."
+            description: Which rules to waive, for which pods, why, and until when.
+            required:
+            - rules
+            - reason
+          status:
+            type: object
+            properties:
+              conditions:
+                type: array
+                items:
+                  type: object
+                  properties:
+                    type:
+                      type: string
+                    status:
+                      type: string
+                    observedGeneration:
+                      type: integer
+                      format: int64
+                    lastTransitionTime:
+                      type: string
+                    reason:
+                      type: string
+                    message:
+                      type: string
+                description: One condition, `Loaded`.
+              lastGood:
+                type: object
+                properties:
+                  generation:
+                    type: integer
+                    format: int64
+                  spec:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                description: The newest version that loaded. It stays in force while the spec is broken.
+                required:
+                - generation
+                - spec
+            description: Whether podgate has loaded this object.

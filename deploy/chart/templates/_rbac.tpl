@@ -1,0 +1,38 @@
+{{/* What policies look up while they judge a pod, in the webhook and in the audit. */}}
+{{- define "podgate.lookUpRules" -}}
+{{- $features := include "podgate.features" . | fromJson -}}
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [get, list, watch]
+{{- if $features.accessReviews }}
+- apiGroups: [authorization.k8s.io]
+  resources: [subjectaccessreviews]
+  verbs: [create]
+{{- end }}
+{{- if $features.yunikorn }}
+- apiGroups: [scheduling.k8s.io]
+  resources: [priorityclasses]
+  verbs: [get, list, watch]
+{{- end }}
+{{- if $features.openshift }}
+- apiGroups: [image.openshift.io]
+  resources: [images, imagestreams]
+  verbs: [get]
+{{- end }}
+{{- with .Values.rbac.extraRules }}
+{{ toYaml . }}
+{{- end }}
+{{- end }}
+
+{{/* Binds a role to the account of its name. Takes a list: the chart's context, the role's kind, a suffix. */}}
+{{- define "podgate.binding" -}}
+{{- $chart := first . -}}
+{{- $kind := index . 1 -}}
+{{- $name := print (include "podgate.name" $chart) (last .) -}}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+{{ include (eq $kind "Role" | ternary "podgate.metadata" "podgate.clusterMetadata") . }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $name }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ quote $chart.Release.Namespace }}}
+{{- end }}

@@ -1,0 +1,5 @@
+apiVersion: v1
+kind: ConfigMap
+{{ include "podgate.metadata" (list . "-policies") }}
+data:
+  {{- include "podgate.policyFiles" . | fromJson | toYaml | nindent 2 }}

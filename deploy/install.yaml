@@ -1,0 +1,1030 @@
+# Generated from deploy/chart by deploy/generate. Do not edit.
+---
+apiVersion: scheduling.k8s.io/v1
+kind: PriorityClass
+metadata:
+  name: podgate
+  labels:
+    app.kubernetes.io/name: podgate
+    app.kubernetes.io/instance: "podgate"
+value: 1000000000
+description: For podgate, without which no other pod can be created.
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: "podgate"
+  labels:
+    app.kubernetes.io/name: podgate
+    app.kubernetes.io/instance: "podgate"
+    pod-security.kubernetes.io/enforce: restricted
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: podgate
+  namespace: "podgate"
+  labels:
+    app.kubernetes.io/name: podgate
+    app.kubernetes.io/instance: "podgate"
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: podgate
+      app.kubernetes.io/instance: "podgate"
+      app.kubernetes.io/component: webhook
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: podgate
+  namespace: "podgate"
+  labels:
+    app.kubernetes.io/name: podgate
+    app.kubernetes.io/instance: "podgate"
+---
+# podgate fills this in. With no `data` here, applying it again changes nothing.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: podgate-tls
+  namespace: "podgate"
+  labels:
+    app.kubernetes.io/name: podgate
+    app.kubernetes.io/instance: "podgate"
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: podgate-policies
+  namespace: "podgate"
+  labels:
+    app.kubernetes.io/name: podgate
+    app.kubernetes.io/instance: "podgate"
+data:
+  podgate-default.yaml: |
+    apiVersion: podgate.dev/v1
+    kind: PodPolicy
+    metadata:
+      name: podgate-default
+    spec:
+      action: warn
+      podSecurity:
+        level: restricted
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  labels:
+    app.kubernetes.io/instance: podgate
+    app.kubernetes.io/name: podgate
+  name: podpolicies.podgate.dev
+spec:
+  group: podgate.dev
+  names:
+    categories:
+    - podgate
+    kind: PodPolicy
+    plural: podpolicies
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.action
+      name: Action
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Loaded")].status
+      name: Loaded
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Loaded")].message
+      name: Problem
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: Which pods a policy covers, and what it asks of them. Every section
+          is optional.
+        properties:
+          metadata:
+            type: object
+          spec:
+            description: Which pods a policy covers, and what it asks of them. Every
+              section is optional.
+            properties:
+              action:
+                description: '`deny`, the default, enforces the policy. `warn` and
+                  `audit` report, and change nothing.'
+                enum:
+                - audit
+                - warn
+                - deny
+                type: string
+              antiAffinity:
+                description: Keeps one pod from claiming a whole zone or region for
+                  itself.
+                properties:
+                  topologyKeys:
+                    description: The keys that required pod anti-affinity may use.
+                      By default, only the host name.
+                    items:
+                      type: string
+                    type: array
+                type: object
+              appArmor:
+                description: The AppArmor profile that containers run under, whatever
+                  they say themselves. Each is `runtime/default`, `unconfined` or
+                  `localhost/NAME`.
+                properties:
+                  containers:
+                    additionalProperties:
+                      type: string
+                    description: By the container's name.
+                    type: object
+                  profile:
+                    description: For every container that `containers` does not name.
+                    type: string
+                type: object
+              binding:
+                description: Annotations that a pod gets as it is bound to a node.
+                properties:
+                  copyNodeLabels:
+                    description: Labels of the node to copy, each to an annotation
+                      of the same key.
+                    items:
+                      type: string
+                    type: array
+                  hostAnnotation:
+                    description: The key for the node's name. By default, `podgate.dev/binding-host`.
+                    type: string
+                  portAnnotationPrefix:
+                    description: Records each host port as `PREFIX/port_PROTOCOL_NUMBER`
+                      and `PREFIX/portName_PROTOCOL_NAME`.
+                    type: string
+                  taskAnnotation:
+                    description: The key for an id that is stable for the pod. By
+                      default, `podgate.dev/task-id`.
+                    type: string
+                type: object
+              defaults:
+                description: What a new pod gets where it says nothing itself. Of
+                  several policies, the first by name wins.
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    type: object
+                  env:
+                    description: Each is added to every container that has no variable
+                      of its name.
+                    items:
+                      description: An environment variable, as in a container.
+                      properties:
+                        name:
+                          type: string
+                        value:
+                          type: string
+                        valueFrom:
+                          properties:
+                            configMapKeyRef:
+                              properties:
+                                key:
+                                  type: string
+                                name:
+                                  type: string
+                                optional:
+                                  type: boolean
+                              required:
+                              - name
+                              - key
+                              type: object
+                            fieldRef:
+                              properties:
+                                apiVersion:
+                                  type: string
+                                fieldPath:
+                                  type: string
+                              required:
+                              - fieldPath
+                              type: object
+                            resourceFieldRef:
+                              properties:
+                                containerName:
+                                  type: string
+                                divisor:
+                                  x-kubernetes-preserve-unknown-fields: true
+                                resource:
+                                  type: string
+                              required:
+                              - resource
+                              type: object
+                            secretKeyRef:
+                              properties:
+                                key:
+                                  type: string
+                                name:
+                                  type: string
+                                optional:
+                                  type: boolean
+                              required:
+                              - name
+                              - key
+                              type: object
+                          type: object
+                      required:
+                      - name
+                      type: object
+                    type: array
+                  imagePullSecrets:
+                    items:
+                      properties:
+                        name:
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    type: array
+                  labels:
+                    additionalProperties:
+                      type: string
+                    type: object
+                  nodeSelector:
+                    additionalProperties:
+                      type: string
+                    type: object
+                  resources:
+                    description: For each container. A request above its limit, or
+                      a limit below its request, is left out.
+                    properties:
+                      limits:
+                        additionalProperties:
+                          x-kubernetes-preserve-unknown-fields: true
+                        type: object
+                      requests:
+                        additionalProperties:
+                          x-kubernetes-preserve-unknown-fields: true
+                        type: object
+                    type: object
+                  tolerations:
+                    description: Each is added unless the pod has a toleration for
+                      its key.
+                    items:
+                      description: A toleration, as in a pod.
+                      properties:
+                        effect:
+                          description: '`NoSchedule`, `PreferNoSchedule` or `NoExecute`.
+                            Without one, all three.'
+                          type: string
+                        key:
+                          type: string
+                        operator:
+                          description: '`Equal`, the default, or `Exists`.'
+                          type: string
+                        tolerationSeconds:
+                          format: int64
+                          type: integer
+                        value:
+                          type: string
+                      type: object
+                    type: array
+                type: object
+              exempt:
+                description: The requests to leave alone.
+                properties:
+                  groups:
+                    items:
+                      type: string
+                    type: array
+                  runtimeClasses:
+                    items:
+                      type: string
+                    type: array
+                  users:
+                    items:
+                      type: string
+                    type: array
+                type: object
+              images:
+                description: Where images come from, and how exactly they are named.
+                properties:
+                  allow:
+                    description: The prefixes that images must have once rewritten,
+                      such as `quay.io/team`. If absent or empty, any.
+                    items:
+                      type: string
+                    type: array
+                  denyTags:
+                    description: Tags to refuse. An image with neither tag nor digest
+                      has the tag `latest`.
+                    items:
+                      type: string
+                    type: array
+                  pin:
+                    description: Add each tag's digest, from a registry that `allow`
+                      or a rewrite's `to` names.
+                    type: boolean
+                  requireDigest:
+                    description: Refuse an image that has no digest.
+                    type: boolean
+                  rewrite:
+                    description: Prefixes to replace. The longest that matches whole
+                      segments applies.
+                    items:
+                      properties:
+                        from:
+                          description: A registry, and optionally whole segments of
+                            a path, such as `docker.io/library`.
+                          type: string
+                        to:
+                          description: What takes its place.
+                          type: string
+                      required:
+                      - from
+                      - to
+                      type: object
+                    type: array
+                type: object
+              legacyAnnotations:
+                description: What to do about init container, toleration and affinity
+                  annotations.
+                enum:
+                - warn
+                - convert
+                type: string
+              match:
+                description: 'The pods to cover: all, unless narrowed here.'
+                properties:
+                  excludeNamespaces:
+                    description: Namespaces to leave out, written the same way.
+                    items:
+                      type: string
+                    type: array
+                  namespaceSelector:
+                    description: Selects by labels. An empty selector selects everything.
+                    properties:
+                      matchExpressions:
+                        items:
+                          properties:
+                            key:
+                              type: string
+                            operator:
+                              enum:
+                              - In
+                              - NotIn
+                              - Exists
+                              - DoesNotExist
+                              type: string
+                            values:
+                              items:
+                                type: string
+                              type: array
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        type: object
+                    type: object
+                  namespaces:
+                    description: Names of namespaces, where `*` stands for any text.
+                    items:
+                      type: string
+                    type: array
+                  podSelector:
+                    description: Selects by labels. An empty selector selects everything.
+                    properties:
+                      matchExpressions:
+                        items:
+                          properties:
+                            key:
+                              type: string
+                            operator:
+                              enum:
+                              - In
+                              - NotIn
+                              - Exists
+                              - DoesNotExist
+                              type: string
+                            values:
+                              items:
+                                type: string
+                              type: array
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        type: object
+                    type: object
+                type: object
+              overrides:
+                description: What a pod gets whatever it says itself. Of several policies,
+                  the last by name wins.
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    type: object
+                  imagePullPolicy:
+                    description: For every container and image volume.
+                    enum:
+                    - Always
+                    - IfNotPresent
+                    - Never
+                    type: string
+                  labels:
+                    additionalProperties:
+                      type: string
+                    type: object
+                  nodeSelector:
+                    additionalProperties:
+                      type: string
+                    type: object
+                  tolerations:
+                    description: These replace the pod's tolerations for the same
+                      keys. Its others stay.
+                    items:
+                      description: A toleration, as in a pod.
+                      properties:
+                        effect:
+                          description: '`NoSchedule`, `PreferNoSchedule` or `NoExecute`.
+                            Without one, all three.'
+                          type: string
+                        key:
+                          type: string
+                        operator:
+                          description: '`Equal`, the default, or `Exists`.'
+                          type: string
+                        tolerationSeconds:
+                          format: int64
+                          type: integer
+                        value:
+                          type: string
+                      type: object
+                    type: array
+                type: object
+              podSecurity:
+                description: Holds pods to a level of the Pod Security Standards.
+                properties:
+                  fix:
+                    description: Fills in unset fields so that a pod meets the level.
+                      What the author wrote stays.
+                    type: boolean
+                  level:
+                    description: Without one, the level of the namespace's `enforce`
+                      label.
+                    enum:
+                    - privileged
+                    - baseline
+                    - restricted
+                    type: string
+                  version:
+                    description: '`latest` or `v1.NN`. Without one, `latest`, or the
+                      namespace''s along with its level.'
+                    type: string
+                type: object
+              workloads:
+                description: Further kinds whose pod templates every policy judges.
+                items:
+                  description: A further kind that holds a pod template.
+                  properties:
+                    group:
+                      description: The API group, without a version.
+                      type: string
+                    kind:
+                      type: string
+                    template:
+                      description: The path to the pod template (its `metadata` and
+                        `spec`), such as `spec.template`.
+                      type: string
+                  required:
+                  - group
+                  - kind
+                  - template
+                  type: object
+                type: array
+              yunikorn:
+                description: Sends pods to the YuniKorn scheduler, as its own admission
+                  controller does.
+                properties:
+                  namespace:
+                    description: Where `yunikorn-defaults` and `yunikorn-configs`
+                      live. By default, `yunikorn`.
+                    type: string
+                type: object
+            type: object
+          status:
+            description: Whether podgate has loaded this object.
+            properties:
+              conditions:
+                description: One condition, `Loaded`.
+                items:
+                  properties:
+                    lastTransitionTime:
+                      type: string
+                    message:
+                      type: string
+                    observedGeneration:
+                      format: int64
+                      type: integer
+                    reason:
+                      type: string
+                    status:
+                      type: string
+                    type:
+                      type: string
+                  type: object
+                type: array
+              lastGood:
+                description: The newest version that loaded. It stays in force while
+                  the spec is broken.
+                properties:
+                  generation:
+                    format: int64
+                    type: integer
+                  spec:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                required:
+                - generation
+                - spec
+                type: object
+            type: object
+        required:
+        - metadata
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  labels:
+    app.kubernetes.io/instance: podgate
+    app.kubernetes.io/name: podgate
+  name: policyexceptions.podgate.dev
+spec:
+  group: podgate.dev
+  names:
+    categories:
+    - podgate
+    kind: PolicyException
+    plural: policyexceptions
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.expires
+      name: Expires
+      type: string
+    - jsonPath: .spec.reason
+      name: Reason
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Loaded")].status
+      name: Loaded
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Loaded")].message
+      name: Problem
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: Which rules to waive, for which pods, why, and until when.
+        properties:
+          metadata:
+            type: object
+          spec:
+            description: Which rules to waive, for which pods, why, and until when.
+            properties:
+              expires:
+                description: 'When it stops applying: an RFC 3339 time, or a date,
+                  which means its first moment in UTC.'
+                type: string
+              match:
+                description: 'The pods and containers to waive the rules for: all,
+                  unless narrowed here.'
+                properties:
+                  containers:
+                    description: Names of containers, written the same way. If given,
+                      findings on the pod itself stand.
+                    items:
+                      type: string
+                    type: array
+                  excludeNamespaces:
+                    description: Namespaces to leave out, written the same way.
+                    items:
+                      type: string
+                    type: array
+                  namespaceSelector:
+                    description: Selects by labels. An empty selector selects everything.
+                    properties:
+                      matchExpressions:
+                        items:
+                          properties:
+                            key:
+                              type: string
+                            operator:
+                              enum:
+                              - In
+                              - NotIn
+                              - Exists
+                              - DoesNotExist
+                              type: string
+                            values:
+                              items:
+                                type: string
+                              type: array
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        type: object
+                    type: object
+                  namespaces:
+                    description: Names of namespaces, where `*` stands for any text.
+                    items:
+                      type: string
+                    type: array
+                  podSelector:
+                    description: Selects by labels. An empty selector selects everything.
+                    properties:
+                      matchExpressions:
+                        items:
+                          properties:
+                            key:
+                              type: string
+                            operator:
+                              enum:
+                              - In
+                              - NotIn
+                              - Exists
+                              - DoesNotExist
+                              type: string
+                            values:
+                              items:
+                                type: string
+                              type: array
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        type: object
+                    type: object
+                type: object
+              reason:
+                description: Why these pods need it.
+                type: string
+              rules:
+                description: Rule ids, such as `pod-security/host-namespaces`, where
+                  `*` stands for any text.
+                items:
+                  type: string
+                type: array
+            required:
+            - rules
+            - reason
+            type: object
+          status:
+            description: Whether podgate has loaded this object.
+            properties:
+              conditions:
+                description: One condition, `Loaded`.
+                items:
+                  properties:
+                    lastTransitionTime:
+                      type: string
+                    message:
+                      type: string
+                    observedGeneration:
+                      format: int64
+                      type: integer
+                    reason:
+                      type: string
+                    status:
+                      type: string
+                    type:
+                      type: string
+                  type: object
+                type: array
+              lastGood:
+                description: The newest version that loaded. It stays in force while
+                  the spec is broken.
+                properties:
+                  generation:
+                    format: int64
+                    type: integer
+                  spec:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                required:
+                - generation
+                - spec
+                type: object
+            type: object
+        required:
+        - metadata
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: podgate
+  labels:
+    app.kubernetes.io/name: podgate
+    app.kubernetes.io/instance: "podgate"
+rules:
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get, list, watch]
+  - apiGroups: [podgate.dev]
+    resources: [podpolicies, policyexceptions]
+    verbs: [list, watch]
+  - apiGroups: [podgate.dev]
+    resources: [podpolicies/status, policyexceptions/status]
+    verbs: [update]
+  # The pod that is being bound or entered.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get, list, watch]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    resourceNames: [podgate]
+    verbs: [list, watch, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: podgate
+  labels:
+    app.kubernetes.io/name: podgate
+    app.kubernetes.io/instance: "podgate"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: podgate}
+subjects:
+  - {kind: ServiceAccount, name: podgate, namespace: "podgate"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: podgate
+  namespace: "podgate"
+  labels:
+    app.kubernetes.io/name: podgate
+    app.kubernetes.io/instance: "podgate"
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [podgate]
+    verbs: [get, update]
+  # To put it back if it is deleted. RBAC cannot limit `create` to a name.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [podgate-tls]
+    verbs: [list, watch, patch]
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: podgate
+  namespace: "podgate"
+  labels:
+    app.kubernetes.io/name: podgate
+    app.kubernetes.io/instance: "podgate"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: podgate}
+subjects:
+  - {kind: ServiceAccount, name: podgate, namespace: "podgate"}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: podgate
+  namespace: "podgate"
+  labels:
+    app.kubernetes.io/name: podgate
+    app.kubernetes.io/instance: "podgate"
+spec:
+  selector:
+    app.kubernetes.io/name: podgate
+    app.kubernetes.io/instance: "podgate"
+    app.kubernetes.io/component: webhook
+  ports:
+    - name: webhook
+      port: 443
+      targetPort: webhook
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: podgate
+  namespace: "podgate"
+  labels:
+    app.kubernetes.io/name: podgate
+    app.kubernetes.io/instance: "podgate"
+spec:
+  replicas: 2
+  strategy:
+    rollingUpdate:
+      maxUnavailable: 0
+      maxSurge: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: podgate
+      app.kubernetes.io/instance: "podgate"
+      app.kubernetes.io/component: webhook
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/component: webhook
+        app.kubernetes.io/instance: podgate
+        app.kubernetes.io/name: podgate
+    spec:
+      serviceAccountName: podgate
+      priorityClassName: podgate
+      # The delay, and then the longest that a request can take.
+      terminationGracePeriodSeconds: 45
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      enableServiceLinks: false
+      nodeSelector:
+        kubernetes.io/os: linux
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: podgate
+              app.kubernetes.io/instance: "podgate"
+              app.kubernetes.io/component: webhook
+        - topologyKey: topology.kubernetes.io/zone
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: podgate
+              app.kubernetes.io/instance: "podgate"
+              app.kubernetes.io/component: webhook
+      containers:
+        - name: podgate
+          image: "registry.example/podgate:0.1.0"
+          imagePullPolicy: IfNotPresent
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+          terminationMessagePolicy: FallbackToLogsOnError
+          env:
+            - name: TOKIO_WORKER_THREADS
+              value: "4"
+          args:
+            - serve
+            - --listen=:10250
+            - --metrics-listen=:9090
+            - --in-cluster
+            - --cluster-policies
+            - --policy=/etc/podgate/policies
+            - --install-namespace=podgate
+            - --lease=podgate
+            - --tls-secret=podgate-tls
+            - --tls-name=podgate.podgate.svc
+            - --inject-ca=podgate
+            - --tls-lifetime=8760h
+            - --tls-overlap=5m
+            - --shutdown-delay=10s
+            - --log-level=info
+            - --decision-log=findings
+          ports:
+            - {name: webhook, containerPort: 10250}
+            - {name: metrics, containerPort: 9090}
+          readinessProbe:
+            httpGet: {path: /readyz, port: metrics}
+            periodSeconds: 2
+            timeoutSeconds: 2
+          livenessProbe:
+            httpGet: {path: /healthz, port: metrics}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          resources:
+            limits:
+              memory: 512Mi
+            requests:
+              cpu: 100m
+              memory: 64Mi
+          volumeMounts:
+            - {name: policies, mountPath: /etc/podgate/policies, readOnly: true}
+      volumes:
+        - name: policies
+          configMap:
+            name: podgate-policies
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: podgate
+  labels:
+    app.kubernetes.io/name: podgate
+    app.kubernetes.io/instance: "podgate"
+webhooks:
+  - name: mutate.podgate.dev
+    # A pod that misses a change is still validated.
+    failurePolicy: Ignore
+    reinvocationPolicy: IfNeeded
+    timeoutSeconds: 10
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    clientConfig:
+      service:
+        name: podgate
+        namespace: "podgate"
+        path: /mutate
+        port: 443
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","podgate"]
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [pods], scope: Namespaced}
+      - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [pods/ephemeralcontainers, pods/resize], scope: Namespaced}
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods/binding, bindings], scope: Namespaced}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: podgate
+  labels:
+    app.kubernetes.io/name: podgate
+    app.kubernetes.io/instance: "podgate"
+webhooks:
+  - name: validate.podgate.dev
+    failurePolicy: Fail
+    timeoutSeconds: 10
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    clientConfig:
+      service:
+        name: podgate
+        namespace: "podgate"
+        path: /validate
+        port: 443
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","podgate"]
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [pods], scope: Namespaced}
+      - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [pods/ephemeralcontainers, pods/resize], scope: Namespaced}
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods/binding, bindings], scope: Namespaced}
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [replicationcontrollers], scope: Namespaced}
+      - {apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [daemonsets, deployments, replicasets, statefulsets], scope: Namespaced}
+      - {apiGroups: [batch], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [cronjobs, jobs], scope: Namespaced}
+---
+# podgate fills this in. It is listed here so that uninstalling removes it.
+apiVersion: coordination.k8s.io/v1
+kind: Lease
+metadata:
+  name: podgate
+  namespace: "podgate"
+  labels:
+    app.kubernetes.io/name: podgate
+    app.kubernetes.io/instance: "podgate"
