@@ -1,0 +1,7 @@
+apiVersion: podgate.dev/v1
+kind: PodPolicy
+metadata:
+  name: tenants
+spec:
+  podSecurity:
+    level: baseline
