@@ -60,11 +60,16 @@ impl PolicyArgs {
         let stock = self.openshift.then(|| File::embedded("--openshift", OPENSHIFT));
         let (mut documents, mut problems) = (Vec::new(), Vec::new());
         for file in files {
+            let before = (documents.len(), problems.len());
             for part in file.source.parts() {
                 match file.documents(&arena, part) {
                     Ok(read) => documents.extend(read.into_iter().map(|document| (file, document))),
                     Err(problem) => problems.push(problem),
                 }
+            }
+            // A failed export leaves an empty file, and the policies that it should hold would not apply.
+            if !file.is_found && before == (documents.len(), problems.len()) {
+                problems.push(Problem::of_file(file.name.clone(), "holds no policy or object"));
             }
         }
         // `-p` turns the default policy off, so a path that holds nothing would admit everything.

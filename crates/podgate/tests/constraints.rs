@@ -72,3 +72,18 @@ fn an_invalid_policy_is_refused_with_its_file_and_line() {
     let error = podgate.run(&["review", "-p", "bad.yaml"]).exits(2).stderr;
     assert!(error.contains("bad.yaml:28:") && error.contains("must not contain '..'"), "{error}");
 }
+
+#[test]
+fn an_empty_export_does_not_admit_everything() {
+    let args = ["check", "-p", "-", "-p", "psp/grants.yaml", "psp/web.yaml"];
+    let error = in_examples().stdin("").run(&args).exits(2).stderr;
+    assert!(error.contains("<stdin>: holds no policy or object"), "{error}");
+}
+
+#[test]
+fn a_byte_that_is_not_utf_8_hides_no_review() {
+    let review = format!("{}\n", Review::create(&pod("team", "web")));
+    let input = [b"# caf\xe9\n", review.as_bytes()].concat();
+    let answers = podgate!().stdin(input).run(&["review", "--openshift"]).ok().json_lines();
+    assert_eq!(answers[0]["response"]["allowed"], true);
+}

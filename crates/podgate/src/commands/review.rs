@@ -71,17 +71,20 @@ impl<W: Write> Reviewer<W> {
     fn stream(&mut self, reader: impl Read) -> io::Result<()> {
         let decoded = DecodeReaderBytesBuilder::new().strip_bom(true).build(reader);
         let mut reader = BufReader::with_capacity(256 << 10, decoded);
-        let (mut arena, mut line, mut gathered, mut first_gathered) =
-            (Arena::new(), String::new(), String::new(), 0);
+        let (mut arena, mut bytes, mut gathered, mut first_gathered) =
+            (Arena::new(), Vec::new(), String::new(), 0);
         for number in 1.. {
-            line.clear();
+            bytes.clear();
             arena.reset();
             if reader.buffer().is_empty() {
                 self.out.flush()?;
             }
-            if reader.by_ref().take(MAX_FILE_BYTES).read_line(&mut line)? == 0 {
+            if reader.by_ref().take(MAX_FILE_BYTES).read_until(b'\n', &mut bytes)? == 0 {
                 break;
             }
+            // Checking is several times faster than the lossy decoding that kubectl would do.
+            let line =
+                str::from_utf8(&bytes).map_or_else(|_| String::from_utf8_lossy(&bytes), Into::into);
             if (gathered.len() + line.len()) as u64 >= MAX_FILE_BYTES {
                 return Err(io::Error::other(format!(
                     "{}: a review is larger than {} MiB",

@@ -201,7 +201,7 @@ impl<'a> Trial<'_, 'a> {
     }
 }
 
-fn parts<'a>(options: SeLinux<&'a str>) -> [(&'static str, &'a str); 4] {
+fn parts(options: SeLinux<&str>) -> [(&'static str, &str); 4] {
     let SeLinux { level, role, r#type, user } = options;
     [("level", level), ("role", role), ("type", r#type), ("user", user)]
 }

@@ -177,6 +177,6 @@ impl<'a> Trial<'_, 'a> {
     }
 }
 
-fn first_set<'a>([first, second]: [&'a str; 2]) -> &'a str {
+fn first_set([first, second]: [&str; 2]) -> &str {
     if first.is_empty() { second } else { first }
 }
