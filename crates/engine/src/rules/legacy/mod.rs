@@ -116,7 +116,7 @@ fn warn<'a>(cx: &mut Context<'a>, pod: &Pod<'a>, is_wanted: impl Fn(&str) -> boo
             ("legacy/ignored", "has no effect")
         };
         let help = is_convertible(key)
-            .then_some("with `legacyAnnotations: convert`, `podgate check --fix` moves it there");
+            .then_some("with `legacyAnnotations: convert`, `podgate mutate` moves it there");
         let message = format_args!("annotation {key} {fate}; use {field}");
         let finding = cx.finding(rule, pod.annotations().get(key).path(), message);
         cx.report(Finding { help, ..finding });
