@@ -12,6 +12,18 @@ use serde_json::Value;
 
 const PODS_FOR_EACH_SET: usize = 12;
 
+/// What each kind of policy leaves in a pod, to show that each took part.
+const MARKS: [&str; 8] = [
+    "kubernetes.io/psp",
+    "openshift.io/scc",
+    "mirror.example",
+    "yunikorn.apache.org/app-id",
+    "localhostProfile\":\"web",
+    "example.com/Owner",
+    "forcePull",
+    "\"cel\":",
+];
+
 fn seeds() -> Range<u64> {
     let Ok(given) = std::env::var("SEEDS") else { return 0..40 };
     let (first, end) = given.split_once("..").expect("SEEDS=FIRST..END");
@@ -99,6 +111,7 @@ fn every_admitted_pod_is_settled_and_valid() {
     let cluster = ControlPlane::start();
     let api = cluster.api.dry_run();
     let (mut tried, mut changed, mut faults) = (0, 0, Vec::new());
+    let mut unseen = MARKS.to_vec();
     for seed in seeds() {
         let mut random = Random::new(seed);
         let policies = json_lines(&random.policies());
@@ -109,6 +122,7 @@ fn every_admitted_pod_is_settled_and_valid() {
         for passage in reviewed(&podgate, &defaulted).iter().chain(&mutated(&podgate, &written)) {
             let Passage { given, once, .. } = passage;
             changed += usize::from(given != once);
+            unseen.retain(|mark| !once.to_string().contains(mark));
             let context =
                 |fault| format!("seed {seed}: {fault}\nfrom {given}\nto {once}\n{policies}");
             faults.extend(passage.fault(&api).map(context));
@@ -116,5 +130,6 @@ fn every_admitted_pod_is_settled_and_valid() {
     }
     println!("{tried} pods tried, {changed} admitted with changes, {} faults", faults.len());
     assert!(faults.is_empty(), "{}", faults.join("\n"));
+    assert!(unseen.is_empty(), "no admitted pod shows {unseen:?}");
     assert!(changed * 2 > tried, "only {changed} of {tried} pods were admitted with changes");
 }
