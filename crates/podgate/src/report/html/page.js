@@ -159,32 +159,30 @@ function showBars(filter, tallies, tones) {
     return { name, parts, total: parts.reduce((a, b) => a + b) };
   });
   rows.sort((a, b) => a.parts.map((part, i) => b.parts[i] - part).find(Boolean) ?? 0);
-  const shown = rows.slice(0, filter === "rule" ? BARS + 1 : BARS);
-  const most = Math.max(...shown.map((row) => row.total));
-  const chart = byId(`${filter}s`);
-  for (const { name, parts, total } of shown) {
-    const segments = tones.map((tone, i) => {
-      const segment = make("span", tone);
+  const most = rows.reduce((most, row) => Math.max(most, row.total), 0);
+  /** @param {(typeof rows)[number]} row */
+  const bar = ({ name, parts, total }) => {
+    const track = make("span", "track", ...tones.map((tone) => make("span", tone)));
+    for (const [i, segment] of track.querySelectorAll("span").entries()) {
       segment.style.width = `${(100 * parts[i]) / most}%`;
-      return segment;
-    });
+    }
     const note = filter === "namespace" ? ` ${levels.get(name)}` : "";
     const label = make("span", "", name, make("span", "faint", note));
-    const bar = toggle(
-      filter,
-      name,
-      "bar",
-      label,
-      make("span", "track", ...segments),
-      make("span", "", count(total)),
-    );
+    const button = toggle(filter, name, "bar", label, track, make("span", "", count(total)));
     const shares = tones.flatMap((tone, i) => (parts[i] ? [`${count(parts[i])} ${tone}`] : []));
-    bar.title = `${name}: ${shares.join(", ")}. ${summaries.get(name) ?? ""}`;
-    chart.append(bar);
+    button.title = `${name}: ${shares.join(", ")}. ${summaries.get(name) ?? ""}`;
+    return button;
+  };
+  const chart = byId(`${filter}s`);
+  chart.append(...rows.slice(0, BARS).map(bar));
+  if (rows.length === 0) chart.append(make("p", "faint", "None."));
+  if (rows.length > BARS) {
+    const rest = make("details", "", make("summary", "faint", `${count(rows.length - BARS)} more`));
+    rest.addEventListener("toggle", () => rest.append(...rows.slice(BARS).map(bar)), {
+      once: true,
+    });
+    chart.append(rest);
   }
-  const rest = rows.length - shown.length;
-  if (rest > 0 || rows.length === 0)
-    chart.append(make("p", "faint", rest ? `and ${count(rest)} more` : "None."));
 }
 
 /**
@@ -302,6 +300,6 @@ function card(finding) {
 
 /** @param {LineRow} row */
 function line([number, before, marked, after]) {
-  const parts = [text(before), make("mark", "", text(marked)), text(after)];
+  const parts = [text(before), marked ? make("mark", "", text(marked)) : "", text(after)];
   return make("div", "", make("span", "number", String(number)), ...parts);
 }

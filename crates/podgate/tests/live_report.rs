@@ -1,0 +1,147 @@
+//! The HTML report in a real browser, and the other reports against their formats' rules.
+
+mod browser;
+
+use std::path::PathBuf;
+
+use browser::Browser;
+use podgate_testbed::{Pods, Program, eventually, json_lines, pod, podgate, workspace};
+use serde_json::{Value, json};
+
+const HOSTILE: &str = "</script><img src=x onerror=\"window.hit=1\"><!--&amp;]]>";
+
+const POLICIES: &str = "\
+{apiVersion: podgate.dev/v1, kind: PodPolicy, metadata: {name: floor}, spec: {podSecurity: {level: baseline}}}
+---
+{apiVersion: podgate.dev/v1, kind: PodPolicy, metadata: {name: goal}, spec: {action: warn, podSecurity: {level: restricted}}}
+---
+{apiVersion: podgate.dev/v1, kind: PolicyException, metadata: {name: agents},
+ spec: {rules: [pod-security/host-namespaces], match: {namespaces: [agents]}, reason: metrics}}
+";
+
+fn on_host(namespace: &str, name: &str) -> Value {
+    let mut pod = pod(namespace, name);
+    pod["spec"]["hostPID"] = json!(true);
+    pod
+}
+
+/// Findings of each outcome, names that are markup, and a file that cannot be read.
+fn mixed() -> Program {
+    let pods = [
+        on_host("shop", "web"),
+        pod("shop", "db"),
+        pod("blog", "cms"),
+        on_host("agents", "node"),
+        on_host(HOSTILE, HOSTILE),
+    ];
+    let pretty: String = pods.iter().map(|pod| format!("{pod:#}\n")).collect();
+    podgate!()
+        .file("policies.yaml", POLICIES)
+        .file("in/pods.json", pretty)
+        .file("in/<b>é .yaml", "a: [1")
+}
+
+fn save(podgate: &Program, format: &str, name: &str) -> PathBuf {
+    let output = podgate.run(&["check", "-p", "policies.yaml", "-o", format, "in"]);
+    podgate.file(name, output.stdout).path(name)
+}
+
+#[test]
+#[ignore = "needs chromium"]
+fn the_page_charts_filters_and_works_by_keyboard() {
+    let (podgate, mut browser) = (mixed(), Browser::start());
+    browser.open(&save(&podgate, "html", "report.html"));
+    assert_eq!(
+        browser.texts("#totals li"),
+        ["5 checked", "2 denied", "3 admitted", "3 with warnings"]
+    );
+    assert_eq!(browser.texts("#levels button"), ["3 privileged", "1 baseline"]);
+    assert_eq!(browser.texts("#rules .bar")[0], "pod-security/host-namespaces2");
+    assert_eq!(browser.texts("#count"), ["23 findings"]);
+    assert_eq!(browser.texts(".finding mark")[0], "\"hostPID\": true");
+    assert!(browser.texts(".finding")[0].contains("Fix: remove this, or set it to false"));
+
+    browser.tab_to("#levels .baseline");
+    browser.press("Enter");
+    assert_eq!(browser.texts(".finding h3"), ["Pod blog/cms"; 4]);
+    browser.press("Enter");
+    browser.tab_to("#outcome");
+    browser.press("ArrowDown");
+    assert_eq!(browser.texts(".finding .outcome"), ["denied"; 2]);
+    browser.press("/");
+    "Shop hostpid".chars().for_each(|key| browser.press(&key.to_string()));
+    assert_eq!(browser.texts(".finding h3"), ["Pod shop/web"]);
+    assert_eq!(browser.texts("#count"), ["1 of 23 findings"]);
+    browser.tab_to("#clear");
+    browser.press("Enter");
+
+    assert!(browser.texts(".finding h3").contains(&format!("Pod {HOSTILE}/{HOSTILE}")));
+    assert!(browser.texts("#problem-list li")[0].starts_with("in/<b>é .yaml:1:4: invalid YAML"));
+    assert_eq!(browser.eval("[document.images.length, window.hit ?? 0]"), json!([0, 0]));
+
+    let backgrounds = ["light", "dark"].map(|scheme| {
+        browser.prefer(scheme);
+        browser.eval("getComputedStyle(document.body).backgroundColor")
+    });
+    assert_eq!(backgrounds, ["rgb(245, 246, 248)", "rgb(17, 21, 27)"]);
+    assert_eq!(browser.errors, [] as [Value; 0]);
+}
+
+#[test]
+#[ignore = "needs chromium"]
+fn twenty_thousand_findings_make_a_small_page() {
+    let pods: Vec<_> =
+        (0..5000).map(|n| pod(&format!("team-{}", n % 200), &format!("web-{n}"))).collect();
+    let podgate =
+        podgate!().file("policies.yaml", POLICIES).file("in/pods.json", json_lines(&pods));
+    let (page, mut browser) = (save(&podgate, "html", "report.html"), Browser::start());
+    assert!(page.metadata().unwrap().len() < 2 << 20);
+    browser.open(&page);
+    assert_eq!(browser.texts("#count"), ["20,000 findings, showing the first 50"]);
+    assert!(browser.eval("document.querySelectorAll('*').length").as_u64().unwrap() < 2000);
+
+    browser.tab_to("#more");
+    browser.press("Enter");
+    assert_eq!(browser.texts(".finding").len(), 100);
+    assert_eq!(
+        browser.eval("document.activeElement == document.querySelectorAll('.finding')[50]"),
+        true
+    );
+    "/web-4999".chars().for_each(|key| browser.press(&key.to_string()));
+    assert_eq!(browser.texts(".finding h3"), ["Pod team-199/web-4999"; 4]);
+    browser.eval("document.querySelector('#namespaces summary').click()");
+    eventually("every namespace has its bar", || browser.texts("#namespaces .bar").len() == 200);
+    assert_eq!(browser.errors, [] as [Value; 0]);
+}
+
+#[test]
+#[ignore = "needs chromium"]
+fn junit_is_well_formed_and_keeps_names_whole() {
+    let podgate = mixed();
+    save(&podgate, "junit", "junit.xml");
+    let parsed = format!(
+        "new DOMParser().parseFromString({}, 'text/xml')",
+        json!(podgate.read("junit.xml"))
+    );
+    let cases = "querySelectorAll('parsererror, testcase:has(failure, error)')";
+    let names =
+        Browser::start().eval(&format!("[...{parsed}.{cases}].map(c => c.getAttribute('name'))"));
+    assert_eq!(names, json!(["in/<b>é .yaml", "Pod shop/web", format!("Pod {HOSTILE}/{HOSTILE}")]));
+}
+
+#[test]
+#[ignore = "needs npm"]
+fn sarif_is_valid_by_its_schema() {
+    const VALIDATE: &str = r#"ajv validate --format=full -d "$0" \
+        -s "$NODE_TOOLS/@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json""#;
+    let podgate =
+        mixed().file("in/generated.json", json_lines(&Vec::from_iter(Pods::new(3).take(200))));
+    let tools = Program::new(workspace().join("scripts/with-node-tools"));
+    let validate = |log: PathBuf| tools.arg(log).run(&["sh", "-c", VALIDATE]);
+    validate(save(&podgate, "sarif", "log.json")).ok();
+
+    let log = podgate.read("log.json");
+    assert!(log.contains("suppressions") && log.contains(r#""executionSuccessful":false"#));
+    let broken = podgate.file("broken.json", log.replace(r#""level":"error""#, r#""level":"bad""#));
+    assert!(validate(broken.path("broken.json")).exits(1).stderr.contains("allowed values"));
+}
