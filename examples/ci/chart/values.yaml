@@ -1,0 +1,2 @@
+image: registry.example/shop/api:2.4
+hostNetwork: false
