@@ -241,7 +241,13 @@ fn the_record_of_which_policy_admitted_a_pod_is_not_written() {
     let psp =
         "{apiVersion: policy/v1beta1, kind: PodSecurityPolicy, metadata: {name: open}, spec: {
         runAsUser: {rule: RunAsAny}, seLinux: {rule: RunAsAny}, fsGroup: {rule: RunAsAny},
-        supplementalGroups: {rule: RunAsAny}, volumes: ['*']}}";
+        supplementalGroups: {rule: RunAsAny}, volumes: ['*']}}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: psp},
+ rules: [{apiGroups: [policy], resources: [podsecuritypolicies], verbs: [use]}]}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: psp},
+ roleRef: {kind: ClusterRole, name: psp}, subjects: [{kind: Group, name: 'system:authenticated'}]}";
     let podgate = podgate!().file("p.yaml", psp).file("in.yaml", POD);
     assert!(
         podgate
