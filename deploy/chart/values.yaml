@@ -20,11 +20,11 @@ features:
   workloads: true
   # Bindings get the annotation rules, and PodPolicy `binding`.
   bindings: true
-  # Who may use a PodSecurityPolicy or SCC, and CEL's `authorizer`. Also on with `policyConfigMaps`.
-  accessReviews: auto
+  # Who may use a PodSecurityPolicy or SCC, and CEL's `authorizer`.
+  accessReviews: true
   # An SCC's check of exec and attach. Also on with `policyConfigMaps`.
   exec: auto
-  # Status updates, which can change labels and annotations. These never fail closed.
+  # Status updates, which can change labels and annotations. They never fail closed. Also on for YuniKorn.
   podStatus: auto
   # Builds, DeploymentConfigs and image streams.
   openshift: auto

@@ -9,4 +9,4 @@ spec:
     podSelector:
       matchLabels: {app: node-exporter}
   reason: Reads host metrics
-  expires: "2099-06-30"
+  expires: 2099-06-30

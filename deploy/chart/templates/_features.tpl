@@ -11,13 +11,13 @@
 {{/* `features`, with each `auto` decided. */}}
 {{- define "podgate.features" -}}
 {{- $text := include "podgate.policyFiles" . }}
-{{- $unseen := not (empty .Values.policyConfigMaps) }}
+{{- $yunikorn := .Values.features.yunikorn }}
+{{- $yunikorn = kindIs "bool" $yunikorn | ternary $yunikorn (regexMatch "yunikorn(\\\\\")?:" $text) }}
 {{- $needed := dict
-  "accessReviews" (or $unseen (regexMatch "PodSecurityPolicy|SecurityContextConstraints|authorizer" $text))
-  "exec" (or $unseen (contains "SecurityContextConstraints" $text))
-  "podStatus" (contains "pods/status" $text)
+  "exec" (or (contains "SecurityContextConstraints" $text) (not (empty .Values.policyConfigMaps)))
+  "podStatus" (or (contains "pods/status" $text) $yunikorn)
   "openshift" (regexMatch "ImagePolicyConfig|Build(Defaults|Overrides)Config|config\\.openshift\\.io" $text)
-  "yunikorn" (regexMatch "yunikorn(\\\\\")?:" $text) }}
+  "yunikorn" $yunikorn }}
 {{- $features := dict }}
 {{- range $name, $setting := .Values.features }}
 {{- $_ := set $features $name (kindIs "bool" $setting | ternary $setting (get $needed $name)) }}

@@ -1,10 +1,10 @@
 //! The Helm chart and its values.
 
-use podgate_testbed::{Program, eventually, pod, podgate, tool, workspace};
+use podgate_testbed::{Program, eventually, path_of, pod, podgate, tool, workspace};
 use serde_json::{Value, json};
 
 use crate::install::{Install, SECRET};
-use crate::{MUTATING, VALIDATING, is_denied_for, on_host};
+use crate::{MUTATING, VALIDATING, is_denied_for, on_host, pod_policy};
 
 const TENANTS: &str = "--set-file policies.tenants=examples/operations/tenants.yaml";
 
@@ -120,16 +120,52 @@ fn webhooks_and_permissions_follow_the_policies() {
         );
         assert!(!after.iter().any(|hook| hook.contains('*') || hook == "pods/status Fail"));
     }
-    for resource in ["subjectaccessreviews", "priorityclasses"] {
-        assert!(!plain.0.contains(resource) && needy.0.contains(resource), "{resource}");
-    }
+    assert!(!plain.0.contains("[priorityclasses]") && needy.0.contains("[priorityclasses]"));
 }
 
 #[test]
 #[ignore = "needs a control plane and helm"]
-fn every_option_renders_objects_that_the_api_server_accepts() {
+fn each_feature_has_the_requests_and_permissions_that_it_needs() {
     let install = Install::prepare();
-    install.api.namespace("podgate", &[]);
+    let api = &install.api;
+    api.namespace("podgate", &[]);
+    every_option_renders_objects_that_the_api_server_accepts(&install);
+
+    api.namespace("yunikorn", &[]);
+    api.create(&on_host("team")).ok();
+    let node = json!({"name": "node-a", "labels": {"rack": "r7"}});
+    api.create(&json!({"apiVersion": "v1", "kind": "Node", "metadata": node})).ok();
+    let any = json!({"type": "RunAsAny"});
+    let scc = json!({
+        "apiVersion": "security.openshift.io/v1", "kind": "SecurityContextConstraints",
+        "metadata": {"name": "plain"}, "volumes": ["projected"],
+        "runAsUser": any, "seLinuxContext": any, "fsGroup": any, "supplementalGroups": any,
+    });
+    let own = pod_policy("own", json!({"yunikorn": {}, "binding": {"copyNodeLabels": ["rack"]}}));
+    install.helm(&format!(
+        "install podgate deploy/chart --namespace podgate --set-json policies={}",
+        json!({"scc": scc, "own": own})
+    ));
+    let [replica] = install.start();
+    let mut web = pod("team", "web");
+    web["spec"]["priorityClassName"] = json!("podgate");
+    eventually("it mutates", || api.dry_run().create(&web).is_ok());
+    let web = api.create(&web).ok();
+    assert_eq!(web["metadata"]["annotations"]["openshift.io/scc"], "plain");
+    assert_eq!(web["spec"]["schedulerName"], "yunikorn");
+
+    let exec =
+        api.post("/api/v1/namespaces/team/pods/agent/exec?command=sh&stdout=true", &json!({}));
+    assert!(is_denied_for(&exec, "exec operation is not allowed"), "{exec}");
+
+    let target = json!({"kind": "Node", "name": "node-a"});
+    let binding = json!({"metadata": {"name": "web"}, "target": target});
+    api.post(&format!("{}/binding", path_of(&web)), &binding).ok();
+    assert_eq!(api.get(&path_of(&web)).ok()["metadata"]["annotations"]["rack"], "r7");
+    assert!(!replica.process.log().contains("forbidden"), "{}", replica.process.log());
+}
+
+fn every_option_renders_objects_that_the_api_server_accepts(install: &Install) {
     let on = |names: &[&str]| names.iter().map(|&name| (name, true)).collect::<Value>();
     let rule = json!({"apiGroups": [""], "resources": ["configmaps"], "verbs": ["list"]});
     let mut values = json!({
