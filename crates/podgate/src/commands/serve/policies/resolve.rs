@@ -78,7 +78,8 @@ impl Resolver {
     /// The newer of what this replica remembers and what the status records.
     pub fn last_good<'a>(&'a self, resource: &'a PolicyResource) -> Option<&'a Version> {
         let known = resource.status.last_good.iter().chain(self.last_good.get(&resource.uid));
-        known.max_by_key(|version| version.generation)
+        // A status restored from a backup counts the generations of an earlier object.
+        known.max_by_key(|old| (old.generation <= resource.version.generation, old.generation))
     }
 
     pub fn resolve(
@@ -199,6 +200,15 @@ mod tests {
         assert_eq!(outcome(&mut resolver, good, true), ("Loaded", true));
         assert_eq!(outcome(&mut resolver, bad, false), ("KeptLastGood", true));
         assert_eq!(outcome(&mut resolver, replaced, false), ("NeverLoaded", true));
+    }
+
+    #[test]
+    fn a_restored_status_gives_way_to_a_version_that_loads() {
+        let status = json!({"lastGood": {"generation": 7, "spec": {"action": "warn"}}});
+        let restored = resource(OwnKind::PodPolicy, 1, &json!({}), status);
+        let mut resolver = Resolver::new(PolicyArgs::default());
+        assert_eq!(outcome(&mut resolver, restored.clone(), true), ("Loaded", true));
+        assert_eq!(resolver.last_good(&restored), Some(&restored.version));
     }
 
     #[test]
