@@ -8,6 +8,7 @@ use kube::api::{ApiResource, DynamicObject, ListParams};
 use kube::core::{Request, Resource};
 use podgate_document::{Arena, Value, read_json};
 
+use crate::cluster::cause;
 use crate::runtime::runtime;
 
 /// A page is sized to about this, by the objects of the one before.
@@ -85,10 +86,6 @@ pub async fn in_time<T>(call: impl Future<Output = T>) -> Result<T> {
     tokio::time::timeout(PATIENCE, call).await.map_err(late)
 }
 
-/// The API server's own sentence, or the first cause of a failure to reach it.
 pub fn plainly(error: kube::Error) -> anyhow::Error {
-    match error {
-        kube::Error::Api(status) => anyhow!("{}", status.message.trim()),
-        other => anyhow!("{}", anyhow::Error::new(other).root_cause()),
-    }
+    anyhow!(cause(error))
 }
