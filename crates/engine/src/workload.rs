@@ -95,6 +95,13 @@ impl Workloads {
         self.get(Kind::of(object.value()))?.template(object).map(Pod::new)
     }
 
+    /// The built-in workload kind that `kind` is but for its case, or for marks around it.
+    pub(crate) fn misspelt(kind: Kind<'_>) -> Option<&'static str> {
+        let bare = kind.name.trim_matches(|c: char| !c.is_alphanumeric());
+        let row = TABLE.iter().find(|row| row.1.eq_ignore_ascii_case(bare))?;
+        (row.1 != kind.name && row.0.contains(&kind.group)).then_some(row.1)
+    }
+
     /// Whether any group has a built-in workload kind of this name.
     pub(crate) fn is_built_in_name(name: &str) -> bool {
         TABLE.iter().any(|row| row.1 == name)

@@ -54,6 +54,10 @@ fn collect<'a>(
         }
     }
     let kind = Kind::of(object);
+    if let Some(meant) = Workloads::misspelt(kind) {
+        let problem = format_args!("no such kind; did you mean `{meant}`?");
+        return Err(written.get("kind").invalid(problem));
+    }
     let (field, members) =
         if kind.is("template.openshift.io", "Template") || kind.is("", "Template") {
             let objects =
