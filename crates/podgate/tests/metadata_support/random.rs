@@ -271,10 +271,9 @@ impl Random {
 
     /// A map with about half of these fields, each with one of its values.
     fn any_of(&mut self, fields: Value) -> Value {
-        let fields = fields.as_object().unwrap().iter();
-        let chosen =
-            fields.filter_map(|(key, options)| self.rng.bool().then(|| (key, self.pick(options))));
-        chosen.collect()
+        let mut chosen: Vec<_> = fields.as_object().unwrap().iter().collect();
+        chosen.retain(|_| self.rng.bool());
+        chosen.into_iter().map(|(key, options)| (key, self.pick(options))).collect()
     }
 }
 
