@@ -169,8 +169,15 @@ fn a_fixed_file_is_saved_as_it_was() {
 }
 
 #[test]
-fn utf_16_without_a_mark_is_named_as_the_cause() {
-    let podgate = podgate!().file("web.yaml", &utf16(MANIFEST, u16::to_le_bytes)[2..]);
-    let output = podgate.run(&["check", "web.yaml"]).exits(2);
-    assert!(output.stderr.contains("UTF-16 without a byte order mark"), "{output}");
+fn a_file_that_cannot_be_read_is_refused_with_the_cause() {
+    let cases = [
+        (utf16(MANIFEST, u16::to_le_bytes).split_off(2), "UTF-16 without a byte order mark"),
+        (MANIFEST.replacen(": ", ":\u{a0}", 1).into(), "a no-break space"),
+        (MANIFEST.replace("\n  name", "\n\tname").into(), "tabs"),
+        ("// web\n{\n  \"apiVersion\": \"v1\"\n}".into(), "a // comment"),
+    ];
+    for (bytes, cause) in cases {
+        let output = podgate!().file("web.yaml", bytes).run(&["check", "web.yaml"]).exits(2);
+        assert!(output.stderr.contains(cause), "{output}");
+    }
 }

@@ -139,8 +139,31 @@ impl File {
             Some(offset) if !text[part].trim_start().starts_with("{\"") => {
                 Problem::at(self.place(offset..offset + 2), format_args!("{RENDER_IT} ({error})"))
             }
-            _ => Problem::at(self.place(error.offset..error.offset), error),
+            _ => match self.hidden_cause(error.offset) {
+                Some((span, cause)) => {
+                    Problem::at(self.place(span), format_args!("{cause} ({error})"))
+                }
+                None => Problem::at(self.place(error.offset..error.offset), error),
+            },
         }
+    }
+
+    /// What a parser only trips over a line or two later, and cannot name.
+    fn hidden_cause(&self, offset: usize) -> Option<(Range<usize>, &'static str)> {
+        let own = self.source.position(offset).line;
+        (own.saturating_sub(2)..=own).filter_map(|line| self.source.line(line)).find_map(|line| {
+            let text = &self.source.text()[line.clone()];
+            let indent = text.len() - text.trim_start().len();
+            let space = text[..indent].find('\u{a0}').or(text.find(":\u{a0}").map(|at| at + 1));
+            let (at, cause) = match space {
+                Some(at) => (at, "a no-break space (U+00A0), where YAML needs a plain one"),
+                None if text[indent..].starts_with("//") => {
+                    (indent, "a // comment, which neither JSON nor YAML has")
+                }
+                None => return None,
+            };
+            Some((line.start + at..line.start + at + 2, cause))
+        })
     }
 
     /// The first `{{ }}` that reads one of Helm's own objects.
