@@ -167,7 +167,7 @@ proptest! {
             prop_assert!(edited.is_ok(), "{text}\n{edited:?}");
             let edited = edited.unwrap();
             prop_assert_eq!(edited.matches('#').count(), text.matches('#').count(), "{}\n{}", text, edited);
-            if text == pretty || text == old.to_string() {
+            if text.starts_with('{') && !text.contains('#') {
                 prop_assert_eq!(&serde_json::from_str::<serde_json::Value>(&edited).unwrap(), &new);
             }
         }

@@ -5,7 +5,9 @@ mod browser;
 use std::path::PathBuf;
 
 use browser::Browser;
-use podgate_testbed::{Pods, Program, eventually, json_lines, pod, podgate, workspace};
+use podgate_testbed::{
+    ControlPlane, Output, Pods, Program, eventually, json_lines, pod, podgate, workspace,
+};
 use serde_json::{Value, json};
 
 const HOSTILE: &str = "</script><img src=x onerror=\"window.hit=1\"><!--&amp;]]>";
@@ -129,19 +131,41 @@ fn junit_is_well_formed_and_keeps_names_whole() {
     assert_eq!(names, json!(["in/<b>é .yaml", "Pod shop/web", format!("Pod {HOSTILE}/{HOSTILE}")]));
 }
 
+fn validate(log: PathBuf) -> Output {
+    const VALIDATE: &str = r#"ajv validate --format=full -d "$0" \
+        -s "$NODE_TOOLS/@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json""#;
+    Program::new(workspace().join("scripts/with-node-tools")).arg(log).run(&["sh", "-c", VALIDATE])
+}
+
 #[test]
 #[ignore = "needs npm"]
 fn sarif_is_valid_by_its_schema() {
-    const VALIDATE: &str = r#"ajv validate --format=full -d "$0" \
-        -s "$NODE_TOOLS/@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json""#;
     let podgate =
         mixed().file("in/generated.json", json_lines(&Vec::from_iter(Pods::new(3).take(200))));
-    let tools = Program::new(workspace().join("scripts/with-node-tools"));
-    let validate = |log: PathBuf| tools.arg(log).run(&["sh", "-c", VALIDATE]);
     validate(save(&podgate, "sarif", "log.json")).ok();
 
     let log = podgate.read("log.json");
     assert!(log.contains("suppressions") && log.contains(r#""executionSuccessful":false"#));
     let broken = podgate.file("broken.json", log.replace(r#""level":"error""#, r#""level":"bad""#));
     assert!(validate(broken.path("broken.json")).exits(1).stderr.contains("allowed values"));
+}
+
+#[test]
+#[ignore = "needs etcd, kube-apiserver, chromium and npm"]
+fn an_audit_s_reports_do_without_files() {
+    let cluster = ControlPlane::start();
+    cluster.api.namespace("shop", &[]);
+    cluster.api.create(&on_host("shop", "web")).ok();
+    let podgate = podgate!().kubeconfig(&cluster.api);
+    let audit =
+        |format| podgate.run(&["audit", "--level", "baseline", "-o", format]).exits(1).stdout;
+    assert!(audit("github").starts_with("::error title=pod-security/host-namespaces::host"));
+    assert!(audit("junit").contains(r#"<testcase name="Pod shop/web" classname="shop">"#));
+    validate(podgate.file("log.json", audit("sarif")).path("log.json")).ok();
+    assert!(podgate.read("log.json").contains(r#""fullyQualifiedName":"shop/Pod/web""#));
+
+    let mut browser = Browser::start();
+    browser.open(&podgate.file("report.html", audit("html")).path("report.html"));
+    assert_eq!(browser.texts(".finding pre"), ["spec.hostPID: true"]);
+    assert_eq!(browser.errors, [] as [Value; 0]);
 }

@@ -41,8 +41,7 @@ fn case(result: &Judged) -> TestCase {
         status.set_type(printable(&first.rule)).set_message(printable(&first.message));
         status.set_description(described(result, denials));
     }
-    let name = format!("{} {}/{}", result.kind, result.namespace, result.name);
-    let mut case = TestCase::new(printable(&name.replacen(" /", " ", 1)), status);
+    let mut case = TestCase::new(printable(&result.full_title()), status);
     if !others.is_empty() {
         case.set_system_out(described(result, others));
     }

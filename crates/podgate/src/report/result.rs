@@ -135,11 +135,15 @@ impl Judged {
 
     /// `Deployment web` in a file, and `Deployment team/web` in a cluster.
     pub fn title(&self) -> String {
-        let Self { kind, namespace, name, .. } = self;
         match self.place {
-            None if !namespace.is_empty() => format!("{kind} {namespace}/{name}"),
-            _ => format!("{kind} {name}"),
+            Some(_) => format!("{} {}", self.kind, self.name),
+            None => self.full_title(),
         }
+    }
+
+    pub fn full_title(&self) -> String {
+        let Self { kind, namespace, name, .. } = self;
+        format!("{kind} {namespace}{}{name}", if namespace.is_empty() { "" } else { "/" })
     }
 }
 

@@ -138,9 +138,8 @@ impl Page {
             self.finding_heading(alike[0]);
             let provenance = alike[0].provenance();
             for finding in alike {
-                let at = format!("    {}{provenance}", finding.path);
-                self.put(Style::new(), &at.replacen("    , ", "    ", 1));
-                self.out.push('\n');
+                let at = format!("{}{provenance}", finding.path);
+                self.out.extend(["    ", &printable(at.trim_start_matches(", ")), "\n"]);
             }
         }
         self.out.push('\n');
