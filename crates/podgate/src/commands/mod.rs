@@ -30,7 +30,7 @@ pub enum Command {
     /// Answer a stream of AdmissionReviews, one response a line
     Review(review::Args),
     /// Run the admission webhook
-    Serve(serve::Args),
+    Serve(Box<serve::Args>),
     /// Check the workloads of a live cluster
     Audit(audit::Args),
     /// Show a rule's page, or which policies were tried on a manifest
