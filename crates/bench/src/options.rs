@@ -29,6 +29,9 @@ pub struct Options {
     /// How long a webhook is under load in each round
     #[arg(long, default_value = "1", value_name = "SECONDS")]
     pub round_time: NonZeroU32,
+    /// How many requests the `soak` row sends
+    #[arg(long, default_value = "10000000", value_name = "COUNT")]
+    pub soak_requests: usize,
     /// Load this running webhook in podgate's place, in the `serve/` rows. It must be on
     /// loopback, and its certificate is not checked
     #[arg(long, requires = "pid", value_parser = loopback_url)]

@@ -1,13 +1,8 @@
 //! The webhook under careless and oversized requests: a clear refusal, and never an admission.
 
 use std::io::{Read, Write};
-use std::net::TcpStream;
-use std::sync::Arc;
 
 use podgate_testbed::{Review, Server, pod, podgate};
-use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::PemObject;
-use rustls::{ClientConfig, ClientConnection, RootCertStore, StreamOwned};
 use serde_json::json;
 
 fn privileged() -> Review {
@@ -16,21 +11,9 @@ fn privileged() -> Review {
     Review::create(&pod)
 }
 
-fn connect(server: &Server) -> TcpStream {
-    TcpStream::connect(server.https.url.trim_start_matches("https://")).unwrap()
-}
-
 /// Sends a POST that announces `length` bytes and holds only `body`.
 fn post_part(server: &Server, query: &str, length: usize, body: &[u8]) -> impl Read + use<> {
-    let mut roots = RootCertStore::empty();
-    roots.add(CertificateDer::from_pem_slice(server.https.ca.as_bytes()).unwrap()).unwrap();
-    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
-    let config = ClientConfig::builder_with_provider(provider)
-        .with_safe_default_protocol_versions()
-        .unwrap();
-    let config = Arc::new(config.with_root_certificates(roots).with_no_client_auth());
-    let session = ClientConnection::new(config, "localhost".try_into().unwrap()).unwrap();
-    let mut stream = StreamOwned::new(session, connect(server));
+    let mut stream = server.https.connect();
     write!(
         stream,
         "POST /validate{query} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n"
@@ -112,7 +95,7 @@ fn large_bodies_past_the_budget_are_shed_while_small_ones_are_answered() {
 fn idle_connections_do_not_keep_others_out() {
     let server = podgate!().serve(&[]);
     // Within the usual limit of 1,024 open files, which this process has too.
-    let idle: Vec<_> = (0..900).map(|_| connect(&server)).collect();
+    let idle: Vec<_> = (0..900).map(|_| server.https.connect_tcp()).collect();
     assert!(server.https.get("/healthz").is_ok());
     assert!(server.validate(&privileged()).denial().contains("privileged"));
     drop(idle);

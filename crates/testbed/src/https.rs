@@ -1,9 +1,13 @@
 //! Certificates for loopback servers, and a client that trusts only those.
 
 use std::fmt;
+use std::net::TcpStream;
 use std::sync::Arc;
 
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
+use rustls::{ClientConfig, ClientConnection, RootCertStore, StreamOwned};
 use serde_json::Value;
 use ureq::tls::{PemItem, RootCerts, TlsConfig, TlsConfigBuilder, parse_pem};
 
@@ -97,6 +101,25 @@ impl Https {
             })
         };
         send().unwrap_or_else(|error| Reply { text: error.to_string(), ..Reply::default() })
+    }
+
+    /// A TLS stream, for a test that speaks HTTP itself.
+    pub fn connect(&self) -> impl std::io::Read + std::io::Write + use<> {
+        let open = || -> Result<_, Box<dyn std::error::Error>> {
+            let mut roots = RootCertStore::empty();
+            roots.add(CertificateDer::from_pem_slice(self.ca.as_bytes())?)?;
+            let provider = rustls::crypto::aws_lc_rs::default_provider().into();
+            let config = ClientConfig::builder_with_provider(provider)
+                .with_safe_default_protocol_versions()?;
+            let config = config.with_root_certificates(roots).with_no_client_auth();
+            let session = ClientConnection::new(config.into(), "localhost".try_into()?)?;
+            Ok(StreamOwned::new(session, self.connect_tcp()))
+        };
+        open().unwrap_or_else(|error| panic!("cannot connect to {}: {error}", self.url))
+    }
+
+    pub fn connect_tcp(&self) -> TcpStream {
+        TcpStream::connect(self.url.trim_start_matches("https://")).expect("a listening server")
     }
 
     pub fn get(&self, path: &str) -> Reply {

@@ -10,6 +10,7 @@ mod metadata;
 mod operations;
 mod scaling;
 mod serve;
+mod soak;
 
 use crate::Row;
 
@@ -26,6 +27,7 @@ pub fn rows() -> Vec<Row> {
         check::rows,
         commands::rows,
         scaling::rows,
+        soak::rows,
     ];
     scenarios.into_iter().flat_map(|rows| rows()).collect()
 }
