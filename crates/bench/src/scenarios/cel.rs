@@ -21,35 +21,39 @@ pub fn rows() -> Vec<Row> {
     creates.into_iter().chain([Row::new("cel/policy", per_policy)]).collect()
 }
 
-/// The time to create a pod. Each side has a namespace of its own in one control plane.
+/// The time to create a pod. The webhooks have an API server without the policies, as they would
+/// after a move: even a policy that does not match takes some time.
 fn create(bench: &Bench, size: Size) -> Vec<Figure> {
-    const SIDES: [&str; 3] = ["podgate", "in-process", "noop"];
-    let cluster = ControlPlane::start();
-    let api = &cluster.api;
-    SIDES.iter().for_each(|name| drop(api.namespace(name, &[])));
+    let (with_webhooks, with_policies) = (ControlPlane::start(), ControlPlane::start());
+    let (hooked, api) = (&with_webhooks.api, &with_policies.api);
+    let sides = [(hooked, "podgate"), (api, "in-process"), (hooked, "noop")];
+    sides.iter().for_each(|(api, namespace)| drop(api.namespace(namespace, &[])));
 
     let podgate =
         bench.podgate().file("policies.json", json_lines(controls("podgate").iter().flatten()));
     let (ours, noop) = (podgate.serve(&["-p", "policies.json"]), bench.noop_server());
     for (server, namespace) in [(&ours, "podgate"), (&noop, "noop")] {
-        server.webhooks(&["pods"]).namespaces(&[namespace]).validate_only().register(api);
+        server.webhooks(&["pods"]).namespaces(&[namespace]).validate_only().register(hooked);
     }
     install(api, &controls("in-process"));
 
     let mut inputs = bench.inputs();
-    let pods: Vec<_> = (0..CREATES).map(|_| inputs.pod(size)).collect();
-    let median = |namespace: &str| {
-        let mut times: Vec<_> =
-            pods.iter().map(|pod| time_to_create(api, namespace, pod)).collect();
-        times.sort();
-        times[CREATES / 2]
-    };
     // Until the API server has the parameters, it denies.
-    eventually("the parameters are loaded", || {
-        api.dry_run().create(&placed("in-process", &pods[0])).is_ok()
+    let probe = placed("in-process", &inputs.pod(size));
+    eventually("the parameters are loaded", || api.dry_run().create(&probe).is_ok());
+    // The sides take turns at each pod, so that a busy moment slows them alike.
+    let mut times = [const { Vec::new() }; 3];
+    for count in 0..CREATES * bench.options.rounds.get() {
+        let pod = inputs.pod(size);
+        for side in if count % 2 == 0 { [0, 1, 2] } else { [2, 1, 0] } {
+            let (api, namespace) = sides[side];
+            times[side].push(time_to_create(api, namespace, &pod));
+        }
+    }
+    let [ours, in_process, noop] = times.map(|mut times| {
+        times.sort();
+        times[times.len() / 2]
     });
-    let [ours, in_process, noop] =
-        bench.alternate([&|| median(SIDES[0]), &|| median(SIDES[1]), &|| median(SIDES[2])]);
     let figure = |baseline, beside: &str, target| Figure {
         measure: "time to create",
         ours: Amount::Time(ours),
