@@ -68,6 +68,20 @@ fn converted_containers_are_judged() {
 }
 
 #[test]
+fn displaced_containers_are_judged_too_since_the_api_server_keeps_them() {
+    let spec = WITH_Z.replace("image: z", "image: z, securityContext: {privileged: true}");
+    for annotation in ["[]", X] {
+        let mut workload = deployment(&spec);
+        workload["spec"]["template"]["metadata"]["annotations"] = json!({BETA: annotation});
+        for written in [annotated(&spec, json!({BETA: annotation})), workload] {
+            converting()
+                .check(&written)
+                .assert_denied(r#"container "z" must not set securityContext.privileged=true"#);
+        }
+    }
+}
+
+#[test]
 fn bad_json_is_an_error_that_names_the_key() {
     for (key, value, why) in [
         (BETA, "", "invalid JSON"),

@@ -55,6 +55,14 @@ fn a_finding_has_its_rule_path_line_and_column() {
 }
 
 #[test]
+fn a_kind_in_the_wrong_case_is_an_input_error() {
+    let podgate = podgate!().file("web.yaml", PRIVILEGED.replace("Deployment", "deployment"));
+    let output = podgate.run(&["check", "web.yaml"]).exits(2);
+    assert!(output.stderr.contains("no such kind; did you mean `Deployment`?"), "{output}");
+    assert!(output.stderr.contains("web.yaml:2:"), "{output}");
+}
+
+#[test]
 fn the_default_policy_applies_only_when_no_other_is_given() {
     let podgate =
         podgate!().stdin(BARE).file("empty.yaml", FIXING.replace("restricted", "privileged"));

@@ -124,6 +124,77 @@ spec:
     );
 }
 
+fn with_init_annotation(json: &str) -> String {
+    let annotations = format!("annotations: {{pod.beta.kubernetes.io/init-containers: '{json}'}}");
+    POD.replace("{name: web}", &format!("{{name: web, {annotations}}}"))
+}
+
+#[test]
+fn init_containers_that_an_annotation_would_displace_are_kept() {
+    let converting = policy(json!({"legacyAnnotations": "convert"}));
+    for annotation in ["[]", r#"[{"name": "x", "image": "x"}]"#] {
+        let pod = with_init_annotation(annotation) + "    initContainers: [{name: z, image: z}]\n";
+        let (fixed, output) = fixed_by(&converting, &pod);
+        assert_eq!(fixed, pod);
+        assert!(output.stderr.contains("would overwrite `spec.initContainers`"), "{output}");
+    }
+}
+
+#[test]
+fn a_displaced_init_container_counts_in_the_verdict_and_the_level() {
+    let spec = json!({"legacyAnnotations": "convert", "podSecurity": {"level": "baseline"}});
+    for (privileged, status, level) in [(true, 1, "privileged"), (false, 0, "baseline")] {
+        let init =
+            json!([{"name": "z", "image": "z", "securityContext": {"privileged": privileged}}]);
+        let pod = format!("{}    initContainers: {init}\n", with_init_annotation("[]"));
+        let podgate = podgate!().file("p.yaml", policy(spec.clone())).file("in.yaml", pod);
+        let report =
+            podgate.run(&["check", "-p", "p.yaml", "-ojson", "in.yaml"]).exits(status).json();
+        assert_eq!(report["results"][0]["level"], level);
+        let printed =
+            podgate.run(&["mutate", "-p", "p.yaml", "-ojson", "in.yaml"]).exits(status).json();
+        assert_eq!(printed["spec"], json!({"containers": [{"name": "web", "image": "nginx"}]}));
+    }
+}
+
+#[test]
+fn an_unreadable_annotation_is_kept_and_its_fault_said_once() {
+    let pod = with_init_annotation("[{");
+    let (fixed, output) = fixed_by(&policy(json!({"legacyAnnotations": "convert"})), &pod);
+    assert_eq!(fixed, pod);
+    assert_eq!(output.exits(1).stdout.matches("invalid JSON").count(), 1);
+}
+
+#[test]
+fn the_ids_of_a_project_are_not_written() {
+    let converting = policy(json!({"legacyAnnotations": "convert"}));
+    let own = r#"[{"name": "x", "image": "x", "securityContext": {"runAsUser": 1000660007}}]"#;
+    for (pod, users) in [(POD.to_string(), 0), (with_init_annotation(own), 1)] {
+        let podgate = podgate!().file("p.yaml", &converting).file("in.yaml", pod);
+        podgate
+            .run(&["check", "--openshift", "-p", "p.yaml", "--fix", "--unsafe-fixes", "in.yaml"])
+            .ok();
+        let fixed = podgate.read("in.yaml");
+        assert!(fixed.contains("allowPrivilegeEscalation: false"), "{fixed}");
+        assert_eq!(fixed.matches("runAsUser").count(), users, "{fixed}");
+        for chosen in ["1000660000", "fsGroup", "seLinuxOptions", "openshift.io"] {
+            assert!(!fixed.contains(chosen), "{fixed}");
+        }
+    }
+}
+
+#[test]
+fn what_yunikorn_chooses_is_not_written() {
+    let spec = json!({"yunikorn": {}, "defaults": {"labels": {"team": "shop"}}});
+    for reach in [&[][..], &["--unsafe-fixes"]] {
+        let podgate = podgate!().file("p.yaml", policy(spec.clone())).file("in.yaml", POD);
+        let check = ["check", "-p", "p.yaml", "--as", "ann", "--fix", "in.yaml"];
+        podgate.run(&[&check, reach].concat()).ok();
+        let labelled = POD.replace("{name: web}", "{name: web, labels: {team: shop}}");
+        assert_eq!(podgate.read("in.yaml"), labelled);
+    }
+}
+
 #[test]
 fn what_the_author_wrote_is_reported_at_its_new_line_and_not_removed() {
     let pod = format!("{POD}    hostPID: true\n");

@@ -1,10 +1,13 @@
-use podgate_document::{Arena, Node, Path, Value, rebase};
+use foldhash::HashSet;
+use podgate_document::{Arena, Draft, Node, Path, Value, rebase};
 
 use super::Manifest;
 use crate::admission::FuturePod;
 use crate::context::Context;
 use crate::rules::pod_security::{Level, Version};
-use crate::{Decision, Facts, Kind, Origin, Pending, Phase, Pod, PolicySet, Request, User, api};
+use crate::{
+    Decision, Facts, Finding, Kind, Origin, Pending, Phase, Pod, PolicySet, Request, User, api,
+};
 
 /// Who applies a manifest, and where.
 #[derive(Clone, Debug)]
@@ -31,7 +34,10 @@ pub struct Verdict<'a> {
     pub decision: Decision<'a>,
     /// Where the object keeps its pod or pod template, if it has one.
     pub template: Option<Path<'a>>,
-    converted: Value<'a>,
+    /// The object with its legacy annotations in their fields.
+    pub converted: Value<'a>,
+    /// The field whose init containers an annotation's replaced, if it had others.
+    pub displaced: Option<Path<'a>>,
     future_pod: Option<FuturePod<'a>>,
 }
 
@@ -44,18 +50,28 @@ impl PolicySet {
         submitter: &'a Submitter,
         facts: &'a dyn Facts,
     ) -> Result<Verdict<'a>, Pending> {
-        let mut request = self.request_for(arena, manifest.object, submitter);
-        let mut cx = Context::new(arena, self, facts, Origin::Manifest, request);
+        let written = self.request_for(arena, manifest.object, submitter);
+        let mut cx = Context::new(arena, self, facts, Origin::Manifest, written);
         cx.convert()?;
         let converted = cx.request.object;
-        let mut future_pod = None;
-        if cx.is_well_typed() {
-            request.object = as_received(Node::root(arena, converted), &request);
-            cx.replace(request.object);
-            future_pod = cx.decide(Phase::Both)?;
-        }
+        let (request, future_pod) = submit(&mut cx)?;
         let template = cx.template().map(|pod| pod.node.path());
-        Ok(Verdict { manifest, request, decision: cx.decision, template, converted, future_pod })
+        let mut decision = cx.decision;
+
+        // Applied as it is, the manifest loses the annotation and keeps the field.
+        let displaced = cx.submitted.map(|pod| pod.spec.get("initContainers")).filter(|field| {
+            !field.value().items().is_empty() && field.value() != converted.at(field.path())
+        });
+        if let Some(field) = displaced {
+            let mut draft = Draft::new(converted);
+            draft.set(field.path(), field.value());
+            let as_applied = Request { object: draft.finish(arena), ..written };
+            let mut cx = Context::new(arena, self, facts, Origin::Manifest, as_applied);
+            submit(&mut cx)?;
+            add_new(&mut decision.findings, cx.decision.findings);
+        }
+        let displaced = displaced.map(|field| field.path());
+        Ok(Verdict { manifest, request, decision, template, converted, displaced, future_pod })
     }
 
     fn request_for<'a>(
@@ -83,6 +99,23 @@ impl PolicySet {
     }
 }
 
+/// Decides the context's object. Returns the request as admission received it, and its future pod.
+fn submit<'a>(cx: &mut Context<'a>) -> Result<(Request<'a>, Option<FuturePod<'a>>), Pending> {
+    if !cx.is_well_typed() {
+        return Ok((cx.request, None));
+    }
+    cx.replace(as_received(cx.object(), &cx.request));
+    Ok((cx.request, cx.decide(Phase::Both)?))
+}
+
+/// Adds those of `more` that say something new. Their fixes are for another object.
+fn add_new<'a>(findings: &mut Vec<Finding<'a>>, more: Vec<Finding<'a>>) {
+    let identity = |f: &Finding<'a>| (f.rule, f.policy, f.action, f.path, f.message);
+    let said: HashSet<_> = findings.iter().map(identity).collect();
+    let new = more.into_iter().filter(|finding| !said.contains(&identity(finding)));
+    findings.extend(new.map(|finding| Finding { fix: None, ..finding }));
+}
+
 /// The object as the API server hands it to the first webhook.
 fn as_received<'a>(object: Node<'a>, request: &Request<'a>) -> Value<'a> {
     let arena = object.arena();
@@ -103,7 +136,11 @@ impl<'a> Verdict<'a> {
         };
         // A wrongly typed field would be read as unset.
         let is_malformed = self.decision.findings.iter().any(|f| f.rule == "request/malformed");
-        let level = Level::met_by(&Pod::new(Node::root(arena, pod)), Version::Latest);
+        let met_by = |pod| Level::met_by(&Pod::new(Node::root(arena, pod)), Version::Latest);
+        let level = match self.displaced.and(self.template) {
+            Some(template) => met_by(pod).min(met_by(self.manifest.object.at(template))),
+            None => met_by(pod),
+        };
         Some(if is_malformed { Level::Privileged } else { level })
     }
 
@@ -129,7 +166,7 @@ fn with_selected_labels<'a>(
     changed: Value<'a>,
     workload: Value<'a>,
 ) -> Value<'a> {
-    let mut draft = podgate_document::Draft::new(workload);
+    let mut draft = Draft::new(workload);
     draft.set(template.path(), changed);
     let selector = workload.get("spec").get("selector");
     let by_label =

@@ -95,7 +95,7 @@ fn parsed<'a>(
     key: &'a str,
 ) -> Result<Value<'a>, Unreadable<'a>> {
     read_json(arena, annotations.get(key).text())
-        .map_err(|error| Unreadable(key, format!("invalid JSON: {error}")))
+        .map_err(|error| Unreadable(key, error.to_string()))
 }
 
 /// An annotation's value, which must have the type of this field of a pod's spec.

@@ -81,7 +81,7 @@ fn fault(arena: &Arena, text: &str) -> Option<String> {
         (_, Some(first)) if !first.is_ascii_digit() && !"{[\"-tfn".contains(first) => {
             return Some(format!("invalid character {first:?} looking for beginning of value"));
         }
-        (Err(error), _) => return Some(format!("invalid JSON in {USER_INFO}: {error}")),
+        (Err(error), _) => return Some(format!("annotation {USER_INFO}: {error}")),
     };
     let mismatch = |value: Value, place: &str, wanted: &str| {
         let found = match value {

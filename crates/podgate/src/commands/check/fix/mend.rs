@@ -4,6 +4,7 @@ use podgate_document::{Arena, Change, Draft, Node, Path, Step, Value, diff, reba
 use podgate_engine::{Action, Manifest, Verdict};
 
 use super::Reach;
+use super::cluster::without_cluster_choices;
 use super::safe::safe_part;
 use crate::batch::Judge;
 use crate::report::offered_fix;
@@ -11,17 +12,6 @@ use crate::world::Asking;
 
 /// Policies' changes take a round and findings' fixes another, and either can call for more.
 const MOST_ROUNDS: usize = 8;
-
-/// The starts of the annotations that record how one pod was admitted. They are no manifest's to
-/// claim.
-const RECORDS: &[&str] = &[
-    "kubernetes.io/psp",
-    "openshift.io/scc",
-    "original-image.podgate.dev/",
-    "original-volume-image.podgate.dev/",
-    "security.openshift.io/validated-scc-subject-type",
-    "yunikorn.apache.org/user.info",
-];
 
 /// A manifest as it should be written.
 pub struct Mended<'a> {
@@ -65,6 +55,12 @@ impl<'a> Mender<'a> {
         let mut verdict = first.clone();
         verdict.manifest = Manifest::of(first.manifest.object);
         for _ in 0..MOST_ROUNDS {
+            if let Some(field) = verdict.displaced {
+                return Err(format!(
+                    "converting the init container annotation would overwrite `{field}`; \
+                     remove one of the two"
+                ));
+            }
             let next = self.round(&verdict);
             if next == verdict.manifest.object {
                 return Ok(verdict);
@@ -78,7 +74,7 @@ impl<'a> Mender<'a> {
     /// this order because a fix's path counts any containers that the policies add.
     fn round(self, verdict: &Verdict<'a>) -> Value<'a> {
         let object = verdict.manifest.object;
-        let edited = self.without_records(verdict);
+        let edited = without_cluster_choices(self.arena, verdict);
         if edited != object {
             return edited;
         }
@@ -88,31 +84,6 @@ impl<'a> Mender<'a> {
             draft.set(fix.path, fix.value);
         }
         draft.finish(self.arena)
-    }
-
-    fn without_records(self, verdict: &Verdict<'a>) -> Value<'a> {
-        let (arena, object) = (self.arena, verdict.manifest.object);
-        let edited = verdict.edited(arena);
-        let holder = Node::root(arena, edited).at(verdict.template.unwrap_or_default());
-        let annotations = holder.get("metadata").get("annotations");
-        let (written, all) = (object.at(annotations.path()), annotations.value().entries());
-        let own = arena.map(all.iter().filter_map(|&(key, value)| {
-            let is_record = RECORDS.iter().any(|record| key.starts_with(record));
-            Some((key, if is_record { written.find(key)? } else { value }))
-        }));
-        if own.entries() == all {
-            return edited;
-        }
-        // Maps that were made only to hold records go with them.
-        let has_others = holder.value().get("metadata").entries().len() > 1;
-        let emptied = if has_others { annotations } else { holder.get("metadata") }.path();
-        let mut draft = Draft::new(edited);
-        match (own.entries(), object.at(emptied)) {
-            ([], Value::Null) => draft.remove(emptied),
-            ([], kept) if written.entries().is_empty() => draft.set(emptied, kept),
-            _ => draft.set(annotations.path(), own),
-        }
-        draft.finish(arena)
     }
 
     /// The changes that made `mended`, on the manifest as its file has it. What a Template's

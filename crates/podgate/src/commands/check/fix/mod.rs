@@ -1,5 +1,6 @@
 //! `check --fix`: from verdicts to the text of a file with its findings mended.
 
+mod cluster;
 mod mend;
 mod patch;
 mod safe;
