@@ -40,7 +40,7 @@ fn a_finding_has_its_rule_path_line_and_column() {
         .json();
     let expected = json!({"results": [{
         "file": "web.yaml", "apiVersion": "apps/v1", "kind": "Deployment", "namespace": "shop", "name": "web",
-        "allowed": false,
+        "allowed": false, "level": "privileged",
         "findings": [{
             "rule": "pod-security/privileged", "policy": "level-baseline", "action": "deny",
             "message": r#"privileged (container "web" must not set securityContext.privileged=true)"#,
