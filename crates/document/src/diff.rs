@@ -85,7 +85,7 @@ impl Serialize for Change<'_> {
         };
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("op", op)?;
-        map.serialize_entry("path", &format_args!("{}", self.path().pointer()))?;
+        map.serialize_entry("path", &self.path().pointer())?;
         if let Some(value) = value {
             map.serialize_entry("value", value)?;
         }

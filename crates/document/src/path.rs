@@ -59,20 +59,22 @@ impl<'a> Path<'a> {
     }
 
     /// The path as a JSON Pointer (RFC 6901).
-    pub fn pointer(self) -> impl fmt::Display {
-        fmt::from_fn(move |f| self.write_pointer(f))
+    pub fn pointer(self) -> String {
+        let mut pointer = String::with_capacity(96);
+        self.write_pointer(&mut pointer);
+        pointer
     }
 
-    fn write_pointer(self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Some((parent, step)) = self.split_last() else { return Ok(()) };
-        parent.write_pointer(f)?;
-        f.write_char('/')?;
+    fn write_pointer(self, out: &mut String) {
+        let Some((parent, step)) = self.split_last() else { return };
+        parent.write_pointer(out);
+        out.push('/');
         match step {
-            Step::Index(index) => write!(f, "{index}"),
-            Step::Key(key) if key.contains(['~', '/']) => {
-                f.write_str(&key.replace('~', "~0").replace('/', "~1"))
+            Step::Index(index) => _ = write!(out, "{index}"),
+            Step::Key(key) if key.bytes().any(|byte| matches!(byte, b'~' | b'/')) => {
+                out.push_str(&key.replace('~', "~0").replace('/', "~1"));
             }
-            Step::Key(key) => f.write_str(key),
+            Step::Key(key) => out.push_str(key),
         }
     }
 }
