@@ -64,7 +64,7 @@ impl Oracle {
             .map(|path| format!("/{}", path.replace(['.', '['], "/").replace(['"', '\\', ']'], "")))
             .collect();
         let mut changes = diff(&arena, ours, theirs);
-        changes.retain(|change| !unknown.contains(&change.path().pointer().to_string()));
+        changes.retain(|change| !unknown.contains(&change.path().pointer()));
         Ok(changes.iter().map(describe).collect())
     }
 }

@@ -2,22 +2,14 @@
 
 use podgate_document::Arena;
 
-use super::{Check, Offence, Offences, Owner, Pod, Version, security_fields};
+use super::{Check, Offence, Offences, Owner, Pod, Version, unconfined};
 use crate::rules::profile::{APPARMOR_CONTAINER, Profile};
 use crate::words::{plural, quoted};
 
 pub(super) const PROFILE: Check = Check { rule: "pod-security/apparmor-profile", find, word };
 
 fn find<'a>(pod: &Pod<'a>, _: Version, found: &mut Vec<Offence<'a>>) {
-    for (owner, profile) in security_fields(pod, "appArmorProfile") {
-        if !Profile::from_field(profile.value()).is_some_and(Profile::is_confined) {
-            found.push(Offence::set(
-                owner,
-                profile.get("type"),
-                "use `RuntimeDefault` or `Localhost`",
-            ));
-        }
-    }
+    found.extend(unconfined(pod, "appArmorProfile"));
     for (key, annotation) in pod.annotations().entries() {
         let value = annotation.text();
         if let Some(container) = key.strip_prefix(APPARMOR_CONTAINER)

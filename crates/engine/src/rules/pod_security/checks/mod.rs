@@ -17,6 +17,7 @@ use podgate_document::{Arena, Node};
 use super::offence::{Offence, Offences, Owner};
 use super::{Level, Standard, Version};
 use crate::Pod;
+use crate::rules::profile::Profile;
 
 pub(super) struct Check {
     pub rule: &'static str,
@@ -92,6 +93,16 @@ fn security_fields<'a>(
     let contexts = std::iter::once((Owner::Pod, pod.security)).chain(containers);
     contexts
         .filter_map(move |(owner, context)| Some((owner, context.present()?.get(field).present()?)))
+}
+
+/// Where a seccomp or AppArmor profile is set, but confines nothing.
+fn unconfined<'a>(pod: &Pod<'a>, field: &'a str) -> impl Iterator<Item = Offence<'a>> {
+    let confines =
+        |profile: &Node| Profile::from_field(profile.value()).is_some_and(Profile::is_confined);
+    let lax = security_fields(pod, field).filter(move |(_, profile)| !confines(profile));
+    lax.map(|(owner, profile)| {
+        Offence::set(owner, profile.get("type"), "use `RuntimeDefault` or `Localhost`")
+    })
 }
 
 /// Windows has no Linux security settings, and from v1.25 is not asked for them.

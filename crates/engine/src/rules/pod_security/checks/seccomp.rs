@@ -2,7 +2,7 @@
 
 use podgate_document::{Arena, Node};
 
-use super::{Check, Offence, Offences, Owner, Pod, Version, is_spared_as_windows, security_fields};
+use super::{Check, Offence, Offences, Owner, Pod, Version, is_spared_as_windows, unconfined};
 use crate::rules::profile::{Profile, SECCOMP_CONTAINER, SECCOMP_POD, by_container};
 use crate::words::quoted;
 
@@ -40,15 +40,7 @@ fn find_annotated<'a>(pod: &Pod<'a>, _: Version, found: &mut Vec<Offence<'a>>) {
 }
 
 fn find_unconfined<'a>(pod: &Pod<'a>, _: Version, found: &mut Vec<Offence<'a>>) {
-    for (owner, profile) in security_fields(pod, "seccompProfile") {
-        if !Profile::from_field(profile.value()).is_some_and(Profile::is_confined) {
-            found.push(Offence::set(
-                owner,
-                profile.get("type"),
-                "use `RuntimeDefault` or `Localhost`",
-            ));
-        }
-    }
+    found.extend(unconfined(pod, "seccompProfile"));
 }
 
 fn find_unconfined_or_unset<'a>(pod: &Pod<'a>, version: Version, found: &mut Vec<Offence<'a>>) {
