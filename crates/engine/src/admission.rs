@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use podgate_document::{Arena, Path, Value};
 
-use crate::context::{Context, TYPE_CHECK};
+use crate::context::Context;
 use crate::facts::{Answer, Unanswered};
 use crate::rules::{Entry, Rule, Stage};
 use crate::workload::pod_from_template;
@@ -60,25 +60,6 @@ impl PolicySet {
 }
 
 impl<'a> Context<'a> {
-    /// Denies a pod with a wrongly typed field, which every rule would otherwise read as unset.
-    pub(crate) fn is_well_typed(&mut self) -> bool {
-        let mut errors = self.template().map(|pod| api::type_errors(pod.node)).unwrap_or_default();
-        let (request, kind) = (self.request, self.object().get("kind"));
-        let is_for_pod = request.resource.is("", "pods") && request.subresource.is_empty();
-        let is_pod = request.kind.is("", "Pod") && kind.as_str().is_none_or(|kind| kind == "Pod");
-        if is_for_pod && request.writes() && !is_pod {
-            errors.push(
-                kind.invalid("Resource was marked with kind Pod but was unable to be converted"),
-            );
-        }
-        self.policy = &TYPE_CHECK;
-        for error in &errors {
-            let finding = self.finding(MALFORMED, error.path, error);
-            self.report(Finding { reason: Reason::BadRequest, ..finding });
-        }
-        errors.is_empty() || self.exception(MALFORMED, None).is_some()
-    }
-
     pub(crate) fn decide(&mut self, phase: Phase) -> Result<Option<FuturePod<'a>>, Pending> {
         let submitted = self.request.object;
         // Exceptions are looked for where nothing can wait, so what they read is asked for now.
@@ -175,7 +156,15 @@ impl<'a> Context<'a> {
             let (policy, covered) = (entry.policy.name.as_str(), covers != Ok(false));
             self.decision.trace.push(Turn { policy, covered, request: self.request });
         }
-        match covers.and_then(|covers| if covers { hook(&*entry.rule, self) } else { Ok(()) }) {
+        let previous = self.previous;
+        // To a policy that a template has just come under, all of it is new.
+        if self.owner.is_some() && entry.policy.is_entered(self) {
+            self.previous = None;
+        }
+        let answer =
+            covers.and_then(|covers| if covers { hook(&*entry.rule, self) } else { Ok(()) });
+        self.previous = previous;
+        match answer {
             Ok(()) => {}
             Err(Unanswered::Pending) => return Err(Pending),
             Err(Unanswered::Failed(cause)) => {
@@ -186,6 +175,14 @@ impl<'a> Context<'a> {
         let refuses =
             |finding: &Finding| finding.action == self.action() || finding.exception.is_some();
         Ok(self.decision.findings[earlier..].iter().any(refuses))
+    }
+
+    /// Whether an update takes a template out of an exception or under an enforced policy. Its pod
+    /// is then new to every rule, since one policy's changes decide what another sees.
+    fn is_held_to_more(&self) -> bool {
+        let mut policies = self.policies.entries().iter().map(|entry| &entry.policy);
+        policies.any(|policy| policy.action == Action::Deny && policy.is_entered(self))
+            || self.policies.exceptions().iter().any(|exception| exception.is_left(self))
     }
 
     /// Judges the pod that a new or changed template would become, as its controller submits it.
@@ -211,7 +208,8 @@ impl<'a> Context<'a> {
             ..owner
         };
         let mut pod = Context::new(arena, self.policies, self.facts, self.origin, request);
-        (pod.owner, pod.submitted, pod.previous) = (Some(owner), self.submitted, self.previous);
+        let previous = self.previous.filter(|_| !self.is_held_to_more());
+        (pod.owner, pod.submitted, pod.previous) = (Some(owner), self.submitted, previous);
         pod.decide(Phase::Both)?;
 
         self.decision.trace.append(&mut pod.decision.trace);

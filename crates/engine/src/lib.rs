@@ -43,6 +43,7 @@ mod request;
 mod response;
 pub mod rules;
 pub mod static_pod;
+mod well_formed;
 pub mod words;
 mod workload;
 

@@ -2,7 +2,8 @@
 
 use podgate_document::{Arena, Node, Value};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
 
 use crate::{Kind, Pod, User};
 
@@ -14,6 +15,7 @@ pub struct Workload<'a> {
     template: Option<&'a str>,
     /// The namespace and name of the service account that creates the pods.
     controller: &'a str,
+    is_custom: bool,
 }
 
 /// These groups have traded kinds over the years, and any version of any of them is accepted: a
@@ -61,10 +63,45 @@ const TABLE: &[(&[&str], &str, Option<&str>, &str)] = &[
 #[serde(deny_unknown_fields)]
 pub(crate) struct CustomWorkload {
     /// The API group, without a version.
+    #[serde(deserialize_with = "group")]
     pub group: String,
+    #[serde(deserialize_with = "kind")]
     pub kind: String,
     /// The path to the pod template (its `metadata` and `spec`), such as `spec.template`.
+    #[serde(deserialize_with = "template")]
     pub template: String,
+}
+
+fn group<'de, D: Deserializer<'de>>(from: D) -> Result<String, D::Error> {
+    let is_legal = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-.".contains(c);
+    checked(from, "an API group without a version, such as `example.com`", |group| {
+        group.chars().all(is_legal)
+    })
+}
+
+fn kind<'de, D: Deserializer<'de>>(from: D) -> Result<String, D::Error> {
+    checked(from, "the name of one kind, such as `Task`", is_name)
+}
+
+fn template<'de, D: Deserializer<'de>>(from: D) -> Result<String, D::Error> {
+    let expected = "field names with dots between, such as `spec.template`; lists are not entered";
+    checked(from, expected, |path| {
+        path.is_empty() || path.strip_prefix('.').unwrap_or(path).split('.').all(is_name)
+    })
+}
+
+fn is_name(text: &str) -> bool {
+    text.starts_with(char::is_alphabetic)
+        && text.chars().all(|c| c.is_alphanumeric() || "-_".contains(c))
+}
+
+fn checked<'de, D: Deserializer<'de>>(
+    from: D,
+    expected: &str,
+    is_valid: impl Fn(&str) -> bool,
+) -> Result<String, D::Error> {
+    let text = Some(String::deserialize(from)?).filter(|text| is_valid(text));
+    text.ok_or_else(|| D::Error::custom(format_args!("expected {expected}")))
 }
 
 /// The built-in workload kinds, and those that policies add.
@@ -76,13 +113,17 @@ pub struct Workloads {
 impl Workloads {
     pub fn get(&self, kind: Kind<'_>) -> Option<Workload<'_>> {
         let built_in = TABLE.iter().find(|row| row.1 == kind.name && row.0.contains(&kind.group));
-        built_in.map(|&(.., template, controller)| Workload { template, controller }).or_else(
-            || {
+        built_in
+            .map(|&(.., template, controller)| Workload { template, controller, is_custom: false })
+            .or_else(|| {
                 let custom =
                     self.custom.iter().find(|custom| kind.is(&custom.group, &custom.kind))?;
-                Some(Workload { template: Some(&custom.template), controller: UNKNOWN })
-            },
-        )
+                Some(Workload {
+                    template: Some(&custom.template),
+                    controller: UNKNOWN,
+                    is_custom: true,
+                })
+            })
     }
 
     /// The group and kind of each workload that a policy adds.
@@ -102,6 +143,16 @@ impl Workloads {
         (row.1 != kind.name && row.0.contains(&kind.group)).then_some(row.1)
     }
 
+    /// Whether `kind` is a built-in workload in a group that neither has it nor can be a custom
+    /// resource's, such as `app` or `core`.
+    pub(crate) fn is_in_wrong_group(kind: Kind<'_>) -> bool {
+        let is_reserved = !kind.group.contains('.')
+            || kind.group.strip_suffix(".k8s.io").is_some_and(|group| BUILT_IN.contains(&group));
+        let lacks_group = |groups: &[&str]| groups.contains(&"") && !groups.contains(&kind.group);
+        is_reserved
+            && TABLE.iter().any(|row| row.1.eq_ignore_ascii_case(kind.name) && lacks_group(row.0))
+    }
+
     /// Whether any group has a built-in workload kind of this name.
     pub(crate) fn is_built_in_name(name: &str) -> bool {
         TABLE.iter().any(|row| row.1 == name)
@@ -111,6 +162,16 @@ impl Workloads {
 impl<'a> Workload<'a> {
     pub fn is_pod(self) -> bool {
         self.template == Some("")
+    }
+
+    /// Whether a policy added the kind.
+    pub(crate) fn is_custom(self) -> bool {
+        self.is_custom
+    }
+
+    /// Where the pod's spec belongs.
+    pub(crate) fn pod_spec_path(self) -> Option<String> {
+        Some(if self.is_pod() { "spec".into() } else { format!("{}.spec", self.template?) })
     }
 
     /// The pod template of `object`, if it has one. A wrongly typed field on the way stands in for

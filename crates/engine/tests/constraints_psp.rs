@@ -340,3 +340,12 @@ fn an_invalid_policy_is_a_load_error_at_its_field() {
         assert!(message.starts_with("2: ") && message.contains(error), "{message}");
     }
 }
+
+#[test]
+fn a_pod_that_names_no_service_account_is_told_so() {
+    let account = "{kind: ServiceAccount, name: default, namespace: team}";
+    let policies = Policies::load(&(grant(account, "a") + &psp("a", UID)));
+    policies.review(&create(&pod(BARE))).assert_denied(
+        r#"the pod names no service account, and user "alice" has no grant to use psp/a: set serviceAccountName"#,
+    );
+}

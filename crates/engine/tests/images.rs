@@ -397,3 +397,16 @@ fn a_broken_section_is_refused_when_it_loads() {
         assert!(error.contains(expected), "{section}: {error}");
     }
 }
+
+#[test]
+fn a_container_with_no_name_is_rewritten_without_a_record() {
+    let policy = support::pod_policy("p", "{images: {rewrite: [{from: docker.io, to: m.io/hub}]}}");
+    let service = support::yaml(
+        "{apiVersion: serving.knative.dev/v1, kind: Service, metadata: {name: s},
+          spec: {template: {spec: {containers: [{image: 'a:1'}]}}}}",
+    );
+    assert_eq!(
+        Policies::load(&policy).check(&service).object["spec"]["template"],
+        json!({"spec": {"containers": [{"image": "m.io/hub/library/a:1"}]}})
+    );
+}

@@ -8,7 +8,7 @@ use foldhash::HashSet;
 use podgate_document::{Arena, Document};
 use podgate_engine::rules::constraints::OPENSHIFT;
 use podgate_engine::rules::pod_security::Standard;
-use podgate_engine::{Action, LoadOptions, PolicySet, policy};
+use podgate_engine::{Action, LoadOptions, Manifest, PolicySet, policy};
 
 use crate::input::{self, File, Problem, Problems};
 
@@ -46,7 +46,7 @@ impl PolicyArgs {
 
     /// The text of every policy that the flags stand for.
     pub fn files(&self) -> Result<Vec<Arc<File>>, Problems> {
-        let read = input::find(&self.paths).into_iter().map(|input| input?.read());
+        let read = input::find_policies(&self.paths).into_iter().map(|input| input?.read());
         let mut files = read.collect::<Result<Vec<_>, _>>()?;
         files.extend(self.level.map(|standard| File::embedded("--level", level_policy(standard))));
         if self.paths.is_empty() && files.is_empty() && !self.openshift {
@@ -62,7 +62,7 @@ impl PolicyArgs {
         for file in files {
             let before = (documents.len(), problems.len());
             for part in file.source.parts() {
-                match file.documents(&arena, part) {
+                match file.documents_where(&arena, part, Manifest::is_intended_as_policy) {
                     Ok(read) => documents.extend(read.into_iter().map(|document| (file, document))),
                     Err(problem) => problems.push(problem),
                 }

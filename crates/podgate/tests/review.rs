@@ -60,3 +60,17 @@ fn each_line_is_answered_before_the_next_is_sent() {
     }
     assert!(child.wait().unwrap().success());
 }
+
+#[test]
+fn a_workload_with_no_namespace_is_judged_in_that_of_the_flag() {
+    let namespace = "{apiVersion: v1, kind: Namespace,
+        metadata: {name: strict, labels: {pod-security.kubernetes.io/enforce: baseline}}}";
+    let mut review = review("a", true);
+    review["request"]["namespace"] = Value::Null;
+    review["request"]["object"]["metadata"]["namespace"] = Value::Null;
+    let podgate = podgate!().file("ns.yaml", namespace).stdin(review.to_string());
+    let answer = |name| podgate.run(&["review", "-p", "ns.yaml", "-n", name]).ok().json();
+    assert_eq!(answer("other")["response"]["allowed"], true);
+    let message = answer("strict")["response"]["status"]["message"].to_string();
+    assert!(message.contains("hostPID=true"), "{message}");
+}

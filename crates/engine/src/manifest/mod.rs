@@ -7,6 +7,7 @@ mod verdict;
 use podgate_document::{Invalid, Node, Path, Value};
 pub use verdict::{Submitter, Verdict};
 
+use crate::policy::kinds;
 use crate::{Kind, Workloads};
 
 /// One object of a document.
@@ -30,6 +31,15 @@ impl<'a> Manifest<'a> {
         let kind = document.get("kind").text();
         !kind.is_empty()
             && (document.find("apiVersion").is_some() || Workloads::is_built_in_name(kind))
+    }
+
+    /// The same among policies, where passing over a mistyped one would turn it off.
+    pub fn is_intended_as_policy(document: Value<'_>) -> bool {
+        let field =
+            |name| document.entries().iter().find(|(key, _)| key.eq_ignore_ascii_case(name));
+        ["apiVersion", "kind", "metadata"].into_iter().filter_map(field).count() > 1
+            || field("kind").is_some_and(|(_, kind)| kinds::meant_by(kind.text()).is_some())
+            || document.get("kind").text() == "List"
     }
 
     /// The objects of a document, through any Lists and OpenShift Templates.
@@ -57,6 +67,10 @@ fn collect<'a>(
     if let Some(meant) = Workloads::misspelt(kind) {
         let problem = format_args!("no such kind; did you mean `{meant}`?");
         return Err(written.get("kind").invalid(problem));
+    }
+    if Workloads::is_in_wrong_group(kind) {
+        let problem = format_args!("the API group `{}` has no {}", kind.group, kind.name);
+        return Err(written.get("apiVersion").invalid(problem));
     }
     let (field, members) =
         if kind.is("template.openshift.io", "Template") || kind.is("", "Template") {

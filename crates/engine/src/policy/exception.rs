@@ -13,7 +13,7 @@ use super::{Input, Match, Selector};
 use crate::admission::MALFORMED;
 use crate::context::Context;
 use crate::rules::catalog;
-use crate::{Action, Finding};
+use crate::{Action, Finding, Pod};
 
 /// From this long before its expiry, each use of an exception warns.
 const NOTICE: SignedDuration = SignedDuration::from_hours(14 * 24);
@@ -124,7 +124,20 @@ impl Exception {
             && (self.containers.is_empty()
                 || container.is_some_and(|name| names(&self.containers, name)))
             && self.pods.pod_selector.matches(cx.labels())
-            && self.expires.is_none_or(|expires| cx.facts.now() < expires)
+            && self.is_in_force(cx)
+    }
+
+    /// Whether an update's labels take its template out of the exception.
+    pub(crate) fn is_left(&self, cx: &Context<'_>) -> bool {
+        let selects = |pod: Pod<'_>| self.pods.pod_selector.matches(pod.labels().value());
+        cx.previous.is_some_and(selects)
+            && !cx.submitted.is_some_and(selects)
+            && self.pods.covers_namespace(cx) == Ok(true)
+            && self.is_in_force(cx)
+    }
+
+    fn is_in_force(&self, cx: &Context<'_>) -> bool {
+        self.expires.is_none_or(|expires| cx.facts.now() < expires)
     }
 
     pub(crate) fn expiry_notice<'a>(

@@ -1,12 +1,14 @@
 //! The documents being loaded, from which each rule family takes its kinds.
 
-use foldhash::HashMap;
-use podgate_document::{Arena, Invalid, Node, Path, Value, nearest};
+use std::collections::BTreeMap;
 
-use super::Policy;
-use super::pod_policy::{API_VERSION, PodPolicy, PodPolicySpec};
+use foldhash::HashMap;
+use podgate_document::{Arena, Invalid, Node, Path, Value};
+
+use super::pod_policy::{PodPolicy, PodPolicySpec};
+use super::{Policy, kinds};
 use crate::facts::{Given, Rbac};
-use crate::{Kind, Manifest};
+use crate::{Kind, Manifest, api};
 
 /// A fault in the document at this index of those given to load.
 #[derive(Clone, Debug)]
@@ -49,6 +51,13 @@ impl<'a> Input<'a> {
         }
         // Tests are kept beside the policies that they try.
         untaken.retain(|definition| Kind::of(definition.node.value()).name != "PolicyTest");
+        // A wrongly typed label or namespace would be read as unset.
+        untaken.retain(|definition| {
+            let faults = api::Schema::metadata().type_errors(definition.node.get("metadata"));
+            let is_sound = faults.is_empty();
+            errors.extend(faults.into_iter().map(|invalid| definition.error(invalid)));
+            is_sound
+        });
         let given = Given::new(namespace);
         let mut input = Self {
             pod_policies: Vec::new(),
@@ -130,19 +139,39 @@ impl<'a> Input<'a> {
     }
 
     pub(super) fn finish(mut self) -> Result<(Given, Vec<String>), Vec<LoadError<'a>>> {
+        let mut namespaces = HashMap::default();
         for definition in &self.untaken {
-            let kind = Kind::of(definition.node.value());
-            if kind.group == Kind::new(API_VERSION, "").group {
-                let known =
-                    nearest(kind.name, ["PodPolicy", "PolicyException"]).unwrap_or_default();
-                let problem = format!("unknown kind `{}`; the nearest is `{known}`", kind.name);
-                self.errors.push(definition.error(definition.node.get("kind").invalid(problem)));
-            }
+            let checked = kinds::check_untaken(definition.node)
+                .and_then(|()| check_namespace(definition.node, &mut namespaces));
+            self.errors.extend(checked.err().map(|invalid| definition.error(invalid)));
             self.given.insert(definition.node);
         }
         self.errors.sort_by_key(|error| error.document);
         if self.errors.is_empty() { Ok((self.given, self.notes)) } else { Err(self.errors) }
     }
+}
+
+/// Refuses a Namespace that policies would read otherwise than an earlier one of its name.
+fn check_namespace<'a>(
+    object: Node<'a>,
+    seen: &mut HashMap<&'a str, Node<'a>>,
+) -> Result<(), Invalid<'a>> {
+    if !Kind::of(object.value()).is("", "Namespace") {
+        return Ok(());
+    }
+    let metadata = object.get("metadata");
+    let name = metadata.get("name");
+    let first = *seen.entry(name.text()).or_insert(metadata);
+    let pairs = |map: Node<'a>| -> BTreeMap<_, _> {
+        // The API server sets this label, whatever is written.
+        let written = map.entries().filter(|(key, _)| *key != "kubernetes.io/metadata.name");
+        written.map(|(key, value)| (key, value.text())).collect()
+    };
+    let differs = |field: &&'a str| pairs(first.get(field)) != pairs(metadata.get(field));
+    ["labels", "annotations"].into_iter().find(differs).map_or(Ok(()), |field| {
+        let problem = format!("another Namespace is named `{}`, with other {field}", name.text());
+        Err(name.invalid(problem))
+    })
 }
 
 impl<'a> Definition<'a> {

@@ -2,6 +2,7 @@
 
 mod exception;
 mod input;
+pub(crate) mod kinds;
 mod pod_policy;
 mod scope;
 mod selector;
@@ -111,9 +112,13 @@ impl PolicySet {
 
     /// The part of an AdmissionReview that no loaded rule can read, and that is half of a large one.
     pub fn unread_in_review(&self) -> Option<Unread> {
-        let reads_anything = self.entries.iter().any(|entry| entry.stage == Stage::Cel);
         // `request.object.metadata.managedFields`, and the same in `oldObject`.
-        (!reads_anything).then_some(Unread { depth: 4, key: "managedFields" })
+        (!self.has_cel()).then_some(Unread { depth: 4, key: "managedFields" })
+    }
+
+    /// Whether a CEL policy is loaded, which can read any field of any kind.
+    pub(crate) fn has_cel(&self) -> bool {
+        self.entries.iter().any(|entry| entry.stage == Stage::Cel)
     }
 
     pub(crate) fn entries(&self) -> &[Entry] {

@@ -5,9 +5,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Selector;
-use crate::Action;
 use crate::context::Context;
 use crate::facts::Answer;
+use crate::{Action, Pod};
 
 /// What every policy has, whatever its rules.
 #[derive(Clone, Debug)]
@@ -74,6 +74,16 @@ impl Policy {
         Ok(selected && !self.exempt.applies(cx) && self.r#match.covers_namespace(cx)?)
     }
 
+    /// Whether an update brings its template under the policy, by labels or by runtime class.
+    pub fn is_entered(&self, cx: &Context<'_>) -> bool {
+        let reaches = |pod: Pod<'_>| {
+            self.r#match.pod_selector.matches(pod.labels().value()) && !self.exempt.has_class(&pod)
+        };
+        cx.previous.is_some_and(|old| !reaches(old))
+            && cx.submitted.is_some_and(reaches)
+            && self.r#match.covers_namespace(cx) != Ok(false)
+    }
+
     pub fn selects_by_label(&self) -> bool {
         !self.r#match.pod_selector.is_everything()
     }
@@ -92,10 +102,14 @@ impl Match {
 impl Exempt {
     fn applies(&self, cx: &Context<'_>) -> bool {
         let user = &cx.request.user;
-        let runtime_class = || cx.template().map(|pod| pod.spec.value().get("runtimeClassName"));
         self.users.iter().any(|name| name == user.name)
             || self.groups.iter().any(|group| user.groups.contains(&group.as_str()))
-            || self.runtime_classes.iter().any(|class| runtime_class() == Some(Value::Str(class)))
+            || cx.template().is_some_and(|pod| self.has_class(&pod))
+    }
+
+    fn has_class(&self, pod: &Pod<'_>) -> bool {
+        let class = || pod.spec.value().get("runtimeClassName");
+        self.runtime_classes.iter().any(|exempt| class() == Value::Str(exempt))
     }
 }
 

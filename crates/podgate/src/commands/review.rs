@@ -17,7 +17,7 @@ pub struct Args {
     /// A file of AdmissionReviews or OpenShift's PodSecurityPolicy reviews, or - for standard input
     #[arg(default_value = "-")]
     file: PathBuf,
-    /// The namespace of given objects that name none
+    /// The namespace of given objects and of workload requests that name none
     #[arg(short, long, default_value = "default")]
     namespace: String,
     /// The caller of a PodSecurityPolicySelfSubjectReview
@@ -147,7 +147,13 @@ impl<W: Write> Reviewer<W> {
                 facts.settle(|| answer_review(arena, &self.policies, review, &self.caller, &facts));
             return Ok(format!("{answer}\n").into_bytes());
         }
-        let request = Request::from_review(Node::root(arena, review))?;
+        let mut request = Request::from_review(Node::root(arena, review))?;
+        if request.namespace.is_empty()
+            && self.policies.workloads().get(request.kind).is_some()
+            && self.policies.given().discover(arena, request.kind).namespaced
+        {
+            request.namespace = arena.str(&self.caller.namespace);
+        }
         let decision = facts
             .settle(|| self.policies.admit(arena, &request, Phase::Both, Origin::Review, &facts));
         let mut answer = Vec::new();

@@ -15,16 +15,26 @@ pub fn or_default(paths: &[PathBuf]) -> Vec<PathBuf> {
 
 /// The inputs that `paths` stand for, in a stable order.
 pub fn find(paths: &[PathBuf]) -> Vec<Result<Input, Problem>> {
+    search(paths, true)
+}
+
+/// The same, with what ignore files list: a line in one must not turn a policy off.
+pub fn find_policies(paths: &[PathBuf]) -> Vec<Result<Input, Problem>> {
+    search(paths, false)
+}
+
+fn search(paths: &[PathBuf], honours_ignores: bool) -> Vec<Result<Input, Problem>> {
     let inputs = |path: &PathBuf| match path {
         _ if path == Path::new("-") => vec![Ok(Input::Stdin)],
-        _ if path.is_dir() => in_folder(path),
+        _ if path.is_dir() => in_folder(path, honours_ignores),
         _ => vec![Ok(Input::Named(path.clone()))],
     };
     paths.iter().flat_map(inputs).collect()
 }
 
-fn in_folder(folder: &Path) -> Vec<Result<Input, Problem>> {
+fn in_folder(folder: &Path, honours_ignores: bool) -> Vec<Result<Input, Problem>> {
     let walk = WalkBuilder::new(folder)
+        .standard_filters(honours_ignores)
         .hidden(false)
         .require_git(false)
         // A personal ignore file would make one machine's verdict differ from another's.

@@ -8,8 +8,8 @@ use std::ops::Range;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-pub use find::{find, or_default};
-use podgate_document::{Arena, Document, ReadError, Source};
+pub use find::{find, find_policies, or_default};
+use podgate_document::{Arena, Document, ReadError, Source, Value};
 use podgate_engine::Manifest;
 pub use problem::{Place, Problem, Problems};
 
@@ -97,12 +97,22 @@ impl File {
         arena: &'a Arena,
         part: Range<usize>,
     ) -> Result<Vec<Document<'a>>, Problem> {
+        self.documents_where(arena, part, Manifest::is_intended)
+    }
+
+    /// The same, where `is_intended` tells which documents of a found file are.
+    pub fn documents_where<'a>(
+        self: &'a Arc<Self>,
+        arena: &'a Arena,
+        part: Range<usize>,
+        is_intended: fn(Value<'_>) -> bool,
+    ) -> Result<Vec<Document<'a>>, Problem> {
         let mut documents = match self.source.read(arena, part.clone()) {
             Ok(documents) => documents,
             Err(_) if self.is_found && self.is_commented_json() => Vec::new(),
             Err(error) => return Err(self.unreadable(&error, part)),
         };
-        documents.retain(|document| !self.is_found || Manifest::is_intended(document.value));
+        documents.retain(|document| !self.is_found || is_intended(document.value));
         // A template whose every action is quoted parses, but its pod is not the one that will run.
         let holds_pod = || self.source.text()[part.clone()].contains("containers");
         let is_config = |document: &Document| document.value.get("kind").text() == "ConfigMap";

@@ -170,8 +170,7 @@ impl<'a> Contest<'_, 'a> {
         would_pass: Option<&Constraint>,
     ) -> (Vec<Finding<'a>>, Option<&'a str>) {
         let (system, cx, claimants) = (self.case.system, self.case.cx, &self.claimants);
-        let account =
-            if claimants.account_name.is_empty() { "default" } else { claimants.account_name };
+        let account = claimants.account_name;
         let requester = match claimants.user.map(|user| user.name) {
             _ if cx.owner.is_some() => "the controller that creates the pod".into(),
             None | Some("") => "the requester".into(),
@@ -182,12 +181,25 @@ impl<'a> Contest<'_, 'a> {
             [only] => format!("{}/{}", system.short(), only.name),
             _ => format!("any of the {count} {}{}", system.short().to_uppercase(), plural(count)),
         };
-        let cause = format!(
-            "neither service account {} nor {requester} has a grant to use {cause}",
-            quoted(account)
-        );
+        let cause = match account {
+            "" => format!(
+                "the pod names no service account, and {requester} has no grant to use {cause}"
+            ),
+            _ => format!(
+                "neither service account {} nor {requester} has a grant to use {cause}",
+                quoted(account)
+            ),
+        };
         let policy = would_pass.map_or("", |policy| &policy.name);
-        let mut help = how_to_grant(system, policy, claimants.namespace, account);
+        let grant = how_to_grant(system, policy, claimants.namespace, account);
+        let mut help = match account {
+            "" if self.case.is_mirror => {
+                "a mirror pod can name none, so bind a role with that grant to group system:nodes"
+                    .into()
+            }
+            "" => format!("set serviceAccountName and, unless that account has a grant, {grant}"),
+            _ => grant,
+        };
         if cx.origin != Origin::Webhook {
             help += "; then pass both with -p";
         }

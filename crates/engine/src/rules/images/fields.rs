@@ -1,7 +1,7 @@
 //! Every place where an object names an image, and which of them a request changes.
 
 use foldhash::{HashMap, HashSet};
-use podgate_document::{Draft, Node, Value};
+use podgate_document::{Draft, Invalid, Node, Value};
 
 use crate::context::{Context, Event};
 use crate::{ContainerKind, Kind, Operation, Pod, Workloads};
@@ -10,6 +10,8 @@ use crate::{ContainerKind, Kind, Operation, Pod, Workloads};
 pub(super) const DOCKER_IMAGE: &str = "DockerImage";
 pub(super) const STREAM_TAG: &str = "ImageStreamTag";
 pub(super) const STREAM_IMAGE: &str = "ImageStreamImage";
+
+const STRATEGIES: [&str; 3] = ["customStrategy", "dockerStrategy", "sourceStrategy"];
 
 /// A field that names an image.
 #[derive(Clone, Copy, Debug)]
@@ -70,8 +72,7 @@ impl<'a> ImageField<'a> {
             let from = source.get("from");
             Self { image: from.get("name"), holder: Holder::BuildSource(index, from) }
         });
-        let strategies = ["customStrategy", "dockerStrategy", "sourceStrategy"].into_iter();
-        sources.chain(strategies.filter_map(move |strategy| {
+        sources.chain(STRATEGIES.into_iter().filter_map(move |strategy| {
             let from = spec.get("strategy").get(strategy).get("from").present()?;
             Some(Self { image: from.get("name"), holder: Holder::BuildStrategy(from) })
         }))
@@ -128,6 +129,29 @@ impl<'a> ImageField<'a> {
 
 pub(super) fn is_build(kind: Kind<'_>) -> bool {
     matches!((kind.group, kind.name), ("build.openshift.io" | "", "Build" | "BuildConfig"))
+}
+
+/// The wrongly typed fields on the way to a build's images, which would hide them.
+pub(crate) fn build_type_errors<'a>(kind: Kind<'_>, object: Node<'a>) -> Vec<Invalid<'a>> {
+    if !is_build(kind) {
+        return Vec::new();
+    }
+    let spec = object.get("spec");
+    let (source, strategy) = (spec.get("source"), spec.get("strategy"));
+    let (map, list, text) = (Value::Map(&[]), Value::List(&[]), Value::Str(""));
+    let holders = source.get("images").items().chain(STRATEGIES.map(|name| strategy.get(name)));
+    let references = holders.flat_map(|holder| {
+        let from = holder.get("from");
+        let fields = ["kind", "namespace", "name"].map(|key| (from.get(key), text));
+        [(holder, map), (from, map)].into_iter().chain(fields)
+    });
+    let outer = [(spec, map), (source, map), (strategy, map), (source.get("images"), list)];
+    let errors = outer.into_iter().chain(references).filter_map(|(node, like)| {
+        let (expected, found) = (like.type_name(), node.present()?.value().type_name());
+        (expected != found)
+            .then(|| node.invalid(format_args!("expected {expected}, found {found}")))
+    });
+    errors.take(crate::api::MAX_TYPE_ERRORS).collect()
 }
 
 /// The image fields of the request's object, as it now stands.

@@ -14,6 +14,7 @@ mod settings;
 use std::fmt::Display;
 use std::sync::Arc;
 
+pub(crate) use fields::build_type_errors;
 pub use fields::{Holder, ImageField};
 pub use reference::{DOCKER_HUB, InvalidReference, Reference, canonical_host, is_digest};
 pub(crate) use settings::Settings;

@@ -33,15 +33,15 @@ impl<'a> Originals<'a> {
     }
 
     pub fn record(&mut self, field: &ImageField<'a>) {
-        self.edits.push((key(field), Some(field.image.text())));
+        self.edits.extend(key(field).map(|key| (key, Some(field.image.text()))));
     }
 
     pub fn forget(&mut self, field: &ImageField<'a>) {
-        self.edits.push((key(field), None));
+        self.edits.extend(key(field).map(|key| (key, None)));
     }
 
     pub fn recorded(&self, field: &ImageField<'a>) -> Option<&'a str> {
-        let position = *self.positions.get_or_init(|| self.index()).get(key(field))?;
+        let position = *self.positions.get_or_init(|| self.index()).get(key(field)?)?;
         self.annotations.value().entries()[position].1.as_str()
     }
 
@@ -74,14 +74,24 @@ impl<'a> Originals<'a> {
     }
 }
 
-/// A container's or a volume's name is always valid after the slash of a key.
-fn key<'a>(field: &ImageField<'a>) -> &'a str {
+/// None for a name that cannot end a key: Knative's containers need none, and a file may hold a
+/// placeholder.
+fn key<'a>(field: &ImageField<'a>) -> Option<&'a str> {
     const PREFIX: &str = "original-image.podgate.dev/";
     let key = match field.holder {
+        Holder::Container(_, name) | Holder::Volume(name) if !can_end_key(name) => return None,
         Holder::Container(_, name) => [PREFIX, name].concat(),
         Holder::Volume(name) => format!("original-volume-image.podgate.dev/{name}"),
         Holder::BuildSource(index, _) => format!("{PREFIX}source-{index}"),
         Holder::BuildStrategy(_) => format!("{PREFIX}strategy"),
     };
-    field.image.arena().str(&key)
+    Some(field.image.arena().str(&key))
+}
+
+fn can_end_key(name: &str) -> bool {
+    let is_alphanumeric = |c: char| c.is_ascii_alphanumeric();
+    name.len() <= 63
+        && name.starts_with(is_alphanumeric)
+        && name.ends_with(is_alphanumeric)
+        && name.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_.".contains(&b))
 }

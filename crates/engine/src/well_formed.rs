@@ -1,0 +1,78 @@
+//! Refuses what the API server would, where a rule would read it as unset and let it through.
+
+use podgate_document::{Invalid, Node, Value};
+
+use crate::admission::MALFORMED;
+use crate::context::{Context, TYPE_CHECK};
+use crate::rules::images::build_type_errors;
+use crate::{Finding, Origin, Reason, Workload, api};
+
+impl<'a> Context<'a> {
+    /// Denies an object with a wrongly typed field, or with containers where no rule looks.
+    pub(crate) fn is_well_typed(&mut self) -> bool {
+        let mut errors = self.template().map(|pod| api::type_errors(pod.node)).unwrap_or_default();
+        // A Pod is its own template.
+        if !self.workload.is_some_and(Workload::is_pod) {
+            errors.extend(self.errors_around_template());
+        }
+        if errors.is_empty() {
+            errors.extend(self.misplaced_containers());
+        }
+        let (request, kind) = (self.request, self.object().get("kind"));
+        let is_for_pod = request.resource.is("", "pods") && request.subresource.is_empty();
+        let is_pod = request.kind.is("", "Pod") && kind.as_str().is_none_or(|kind| kind == "Pod");
+        if is_for_pod && request.writes() && !is_pod {
+            errors.push(
+                kind.invalid("Resource was marked with kind Pod but was unable to be converted"),
+            );
+        }
+        self.policy = &TYPE_CHECK;
+        for error in &errors {
+            let finding = self.finding(MALFORMED, error.path, error);
+            self.report(Finding { reason: Reason::BadRequest, ..finding });
+        }
+        errors.is_empty() || self.exception(MALFORMED, None).is_some()
+    }
+
+    fn errors_around_template(&self) -> Vec<Invalid<'a>> {
+        let mut errors = Vec::new();
+        let is_read = self.workload.is_some() || self.policies.has_cel();
+        // An API server has already decoded what it sends.
+        if is_read && self.origin != Origin::Webhook {
+            errors = api::Schema::metadata().type_errors(self.object().get("metadata"));
+        }
+        errors.extend(build_type_errors(self.request.kind, self.object()));
+        errors
+    }
+
+    /// Containers outside the pod's spec, when it has none. An object with none anywhere is let
+    /// be: it is a patch, or refers to another's template.
+    fn misplaced_containers(&self) -> Option<Invalid<'a>> {
+        let (workload, pod) = (self.workload?, self.template());
+        if pod.is_some_and(|pod| !pod.spec.value().get("containers").is_null()) {
+            return None;
+        }
+        if workload.is_custom() {
+            // Such a kind may well have other containers elsewhere.
+            let stray = pod?.node.get("containers").present()?;
+            let problem = "the `template` of a `workloads` entry must lead to a pod template, \
+                which has its containers under `spec`";
+            return self.changes(|pod| pod.node.value()).then(|| stray.invalid(problem));
+        }
+        let spec = workload.pod_spec_path()?;
+        let mut fields = self.object().entries().filter(|(key, _)| *key != "status");
+        let stray = fields.find_map(|field| containers_outside(&spec, field))?;
+        Some(stray.invalid(format_args!("containers belong in `{spec}`; check the indentation")))
+    }
+}
+
+/// The first list of containers in a field that is not one of the pod spec's own.
+fn containers_outside<'a>(spec: &str, (key, node): (&str, Node<'a>)) -> Option<Node<'a>> {
+    match (key, node.value()) {
+        ("containers" | "initContainers" | "ephemeralContainers", Value::List([_, ..])) => {
+            (node.path().to_string() != format!("{spec}.{key}")).then_some(node)
+        }
+        _ => (node.entries().chain(node.items().map(|item| ("", item))))
+            .find_map(|field| containers_outside(spec, field)),
+    }
+}
