@@ -19,16 +19,30 @@ pub struct JudgeArgs {
     /// The namespace of objects that name none
     #[arg(short, long, default_value = "default")]
     namespace: String,
-    /// Judge as if this user applied the manifests
-    #[arg(long = "as", value_name = "USER")]
-    user: Option<String>,
-    /// A group of that user [repeatable]
-    #[arg(long = "as-group", value_name = "GROUP")]
-    groups: Vec<String>,
+    #[command(flatten)]
+    requester: RequesterArgs,
     #[command(flatten)]
     pub policies: PolicyArgs,
     #[command(flatten)]
     world: WorldArgs,
+}
+
+/// kubectl's flags for who is asking.
+#[derive(Clone, Debug, clap::Args)]
+pub struct RequesterArgs {
+    /// Judge as if this user were asking
+    #[arg(long = "as", value_name = "USER")]
+    pub user: Option<String>,
+    /// A group of that user [repeatable]
+    #[arg(long = "as-group", value_name = "GROUP")]
+    pub groups: Vec<String>,
+}
+
+impl RequesterArgs {
+    pub fn submitter(&self, namespace: &str) -> Submitter {
+        let (user, groups) = (self.user.clone().unwrap_or_default(), self.groups.clone());
+        Submitter { namespace: namespace.into(), user, groups }
+    }
 }
 
 pub struct Judge {
@@ -47,10 +61,9 @@ pub struct Read<'a> {
 
 impl JudgeArgs {
     pub fn judge(&self) -> anyhow::Result<Judge> {
-        let (namespace, groups) = (self.namespace.clone(), self.groups.clone());
         Ok(Judge {
-            policies: self.policies.load(&namespace)?,
-            submitter: Submitter { namespace, user: self.user.clone().unwrap_or_default(), groups },
+            policies: self.policies.load(&self.namespace)?,
+            submitter: self.requester.submitter(&self.namespace),
             world: World::offline(&self.world)?,
         })
     }

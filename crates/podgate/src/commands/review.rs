@@ -6,6 +6,7 @@ use podgate_document::{Arena, Invalid, Node, Value, read_json};
 use podgate_engine::rules::constraints::{answer_review, is_review};
 use podgate_engine::{Origin, Phase, PolicySet, Request, Response, Submitter};
 
+use crate::batch::RequesterArgs;
 use crate::input::{File, Input, MAX_FILE_BYTES, Problem, Problems};
 use crate::policies::PolicyArgs;
 use crate::report::print_problems;
@@ -20,12 +21,8 @@ pub struct Args {
     /// The namespace of given objects and of workload requests that name none
     #[arg(short, long, default_value = "default")]
     namespace: String,
-    /// The caller of a PodSecurityPolicySelfSubjectReview
-    #[arg(long = "as", value_name = "USER")]
-    user: Option<String>,
-    /// A group of that user [repeatable]
-    #[arg(long = "as-group", value_name = "GROUP")]
-    groups: Vec<String>,
+    #[command(flatten)]
+    requester: RequesterArgs,
     #[command(flatten)]
     policies: PolicyArgs,
     #[command(flatten)]
@@ -39,11 +36,7 @@ impl Args {
         let mut reviewer = Reviewer {
             policies: self.policies.load(&self.namespace)?,
             world: World::offline(&self.world)?,
-            caller: Submitter {
-                namespace: self.namespace,
-                user: self.user.unwrap_or_default(),
-                groups: self.groups,
-            },
+            caller: self.requester.submitter(&self.namespace),
             name: input.name(),
             out: BufWriter::new(io::stdout().lock()),
             status: Status::Admitted,

@@ -11,6 +11,7 @@ use podgate_engine::{Manifest, PolicySet, Submitter};
 use self::reports::{ReportKind, Reports};
 use self::results::{Results, Seen};
 use self::survey::{Live, Survey};
+use crate::batch::RequesterArgs;
 use crate::cluster::{self, ClusterArgs};
 use crate::policies::PolicyArgs;
 use crate::report::{Format, Report};
@@ -35,12 +36,8 @@ pub struct Args {
     /// Exit with 0 even if something is denied; an error still gives 2
     #[arg(long)]
     exit_zero: bool,
-    /// Judge as if this user applied the workloads and the bare pods
-    #[arg(long = "as", value_name = "USER")]
-    user: Option<String>,
-    /// A group of that user [repeatable]
-    #[arg(long = "as-group", value_name = "GROUP")]
-    groups: Vec<String>,
+    #[command(flatten)]
+    requester: RequesterArgs,
     #[command(flatten)]
     policies: PolicyArgs,
     /// Also load the cluster's PodPolicies and PolicyExceptions
@@ -101,7 +98,9 @@ impl Args {
     fn judge(&self, live: Live<'_>, policies: &PolicySet, world: &World) -> Seen {
         let (user, groups) = match live.controller {
             Some(controller) => (controller.into(), Vec::new()),
-            None => (self.user.clone().unwrap_or_default(), self.groups.clone()),
+            None => {
+                (self.requester.user.clone().unwrap_or_default(), self.requester.groups.clone())
+            }
         };
         let submitter = Submitter { user, groups, ..Submitter::default() };
         let (manifest, facts) = (Manifest::of(live.object), world.asking(policies));
