@@ -21,7 +21,8 @@
 //! let facts = Offline { policies: &policies, now: Timestamp::now() };
 //!
 //! let manifest = Manifest::of(pod.documents(&arena)?[0].value);
-//! let verdict = policies.judge(&arena, manifest, &Submitter::default(), &facts)?;
+//! let submitter = Submitter::default();
+//! let verdict = policies.judge(&arena, manifest, &submitter, &facts)?;
 //!
 //! assert!(!verdict.decision.allowed());
 //! let finding = &verdict.decision.findings[0];

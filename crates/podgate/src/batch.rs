@@ -32,10 +32,10 @@ pub struct JudgeArgs {
 pub struct RequesterArgs {
     /// Judge as if this user were asking
     #[arg(long = "as", value_name = "USER")]
-    pub user: Option<String>,
+    user: Option<String>,
     /// A group of that user [repeatable]
     #[arg(long = "as-group", value_name = "GROUP")]
-    pub groups: Vec<String>,
+    groups: Vec<String>,
 }
 
 impl RequesterArgs {

@@ -96,13 +96,10 @@ impl Args {
     }
 
     fn judge(&self, live: Live<'_>, policies: &PolicySet, world: &World) -> Seen {
-        let (user, groups) = match live.controller {
-            Some(controller) => (controller.into(), Vec::new()),
-            None => {
-                (self.requester.user.clone().unwrap_or_default(), self.requester.groups.clone())
-            }
+        let submitter = match live.controller {
+            Some(controller) => Submitter { user: controller.into(), ..Submitter::default() },
+            None => self.requester.submitter("default"),
         };
-        let submitter = Submitter { user, groups, ..Submitter::default() };
         let (manifest, facts) = (Manifest::of(live.object), world.asking(policies));
         let verdict = facts.settle(|| policies.judge(live.arena, manifest, &submitter, &facts));
         Seen::new(&verdict, live.is_owned)
