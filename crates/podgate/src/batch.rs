@@ -142,7 +142,17 @@ pub fn each_file<T: Send>(
         progress.advance(1);
         visited
     };
+    if is_little(&inputs) {
+        // It fails only if the threads have started already, and then they cost nothing more.
+        let _ = rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global();
+    }
     inputs.into_par_iter().map(visit_input).collect()
+}
+
+/// One small file, as an editor or a commit hook checks it, is done before threads could start.
+fn is_little(inputs: &[Result<Input, Problem>]) -> bool {
+    let [Ok(Input::Named(path) | Input::Found(path))] = inputs else { return false };
+    path.metadata().is_ok_and(|file| file.is_file() && file.len() < 16 << 10)
 }
 
 pub fn each_document_in<T: Send>(

@@ -18,7 +18,7 @@ enum Losers {
 }
 
 #[derive(Clone, Copy)]
-enum System {
+pub enum System {
     Psp,
     Scc,
 }
@@ -40,7 +40,7 @@ fn measure(bench: &Bench, system: System, losers: Losers, size: Size) -> Vec<Fig
     let requests = bench
         .inputs()
         .requests(size, |pod| pod["spec"]["securityContext"]["runAsUser"] = json!(1000));
-    let ours = bench.serve(&[&json_lines(&objects(system, losers))]);
+    let ours = bench.serve(&[&json_lines(&objects(system, losers, CANDIDATES))]);
     let baseline = bench.serve(&[RESTRICTED]).named("Pod Security");
     // Mutation is the dearer phase: it searches, where validation starts from the recorded winner.
     let comparison = bench.compare_loads(
@@ -50,12 +50,17 @@ fn measure(bench: &Bench, system: System, losers: Losers, size: Size) -> Vec<Fig
     vec![comparison.time(Target::AtMost(2.0))]
 }
 
-fn objects(system: System, losers: Losers) -> Vec<Value> {
+/// A usual cluster's few policies, the last of which admits user 1000.
+pub fn usual(system: System) -> String {
+    json_lines(&objects(system, Losers::Fail, 5))
+}
+
+fn objects(system: System, losers: Losers, candidates: usize) -> Vec<Value> {
     let annotations = json!({"openshift.io/sa.scc.uid-range": "1000/1000", "openshift.io/sa.scc.mcs": "s0:c1,c2"});
     let namespace = json!({"name": NAMESPACE, "annotations": annotations});
     let mut objects = vec![json!({"apiVersion": "v1", "kind": "Namespace", "metadata": namespace})];
-    for index in 1..=CANDIDATES {
-        let (name, wins) = (format!("policy-{index:02}"), index == CANDIDATES);
+    for index in 1..=candidates {
+        let (name, wins) = (format!("policy-{index:02}"), index == candidates);
         let first_uid = if wins || losers == Losers::Ungranted { 1000 } else { 2000 * index };
         objects.push(policy(system, &name, first_uid));
         let holder = if wins || losers == Losers::Fail { NAMESPACE } else { &name };

@@ -3,6 +3,7 @@
 mod audit;
 mod cel;
 mod check;
+mod combined;
 mod commands;
 mod constraints;
 mod images;
@@ -21,6 +22,7 @@ pub fn rows() -> Vec<Row> {
         constraints::rows,
         images::rows,
         metadata::rows,
+        combined::rows,
         cel::rows,
         operations::rows,
         audit::rows,
