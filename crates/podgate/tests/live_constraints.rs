@@ -151,6 +151,15 @@ fn reviews_are_merged_and_cached(api: &Api, server: &Server) {
 }
 
 fn a_failed_review_grants_nothing(api: &Api, policies: &str) {
+    // Just enough to become ready: it may watch Namespaces, and not ask for a review.
+    let create = |args: &[&str]| api.kubectl().run(&[&["create"], args].concat()).ok();
+    create(&["clusterrole", "namespaces", "--verb=get,list,watch", "--resource=namespaces"]);
+    create(&[
+        "clusterrolebinding",
+        "namespaces",
+        "--clusterrole=namespaces",
+        "--serviceaccount=psp:other",
+    ]);
     let powerless = podgate!().kubeconfig(&api.as_service_account("psp", "other"));
     let server = powerless.serve(&["--kubeconfig", "kubeconfig", "-p", policies]);
     let answer =
