@@ -52,6 +52,7 @@ fn streams_hold_several_documents_and_empty_ones_are_skipped() {
     let both = [r#"{"a":1}"#, r#"{"b":2}"#];
     assert_eq!(read("---\n# none\n---\r\na: 1\r\n--- # next\nb: 2\n---"), both);
     assert_eq!(read("{\"a\": 1}\n{\"b\": 2}\n"), both);
+    assert_eq!(read("{\"a\": 1} null {\"b\": 2}"), both);
     assert_eq!(read("{a: 1,}\n---\n{\"b\": 2}"), both);
     assert_eq!(read("%YAML 1.1\n---\na: 1\n---\nb: 2"), both);
 }

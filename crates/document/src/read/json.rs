@@ -39,7 +39,7 @@ pub(super) fn documents<'a>(
     while reader.jiter.finish().is_err() {
         let value = reader.next_value(0).map_err(|error| error.kind.at(base + error.offset))?;
         let spans = arena.alloc(reader.builder.spans.pop().unwrap_or_default());
-        documents.push(Document { value, spans });
+        documents.extend((!value.is_null()).then_some(Document { value, spans }));
     }
     Ok(documents)
 }
