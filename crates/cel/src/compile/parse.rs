@@ -31,6 +31,11 @@ pub fn parse(source: &str) -> Result<(IdedExpr, SourceInfo), CompileError> {
         parser.join().map_err(|_| error("Syntax error".into(), 0))
     })?;
     parsed.map_err(|errors| match errors.errors.into_iter().next() {
+        // The parser words this one as a dump of its own error type.
+        Some(first) if first.msg.contains("Recursion limit") => error(
+            format!("expression is nested past the limit of {MAX_NESTING} levels"),
+            offset_of(source, first.pos),
+        ),
         Some(first) => error(first.msg, offset_of(source, first.pos)),
         None => error("Syntax error".into(), 0),
     })
@@ -41,4 +46,14 @@ fn offset_of(source: &str, (line, column): (isize, isize)) -> usize {
     let before = |position: isize| usize::try_from(position - 1).unwrap_or(0);
     let start: usize = source.split_inclusive('\n').take(before(line)).map(str::len).sum();
     start + source[start..].chars().take(before(column)).map(char::len_utf8).sum::<usize>()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn deep_nesting_is_refused_in_plain_words() {
+        let source = format!("{}true{}", "(".repeat(300), ")".repeat(300));
+        let error = super::parse(&source).err().unwrap();
+        assert_eq!(error.message, "expression is nested past the limit of 250 levels");
+    }
 }
