@@ -4,6 +4,7 @@ mod batch;
 mod cluster;
 mod commands;
 mod input;
+mod mutex;
 mod policies;
 mod progress;
 mod report;

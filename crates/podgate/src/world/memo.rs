@@ -2,7 +2,7 @@
 
 use std::borrow::Borrow;
 use std::hash::Hash;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
@@ -11,6 +11,7 @@ use futures_util::future::{BoxFuture, Shared};
 use podgate_engine::facts::{Answer, Unanswered};
 
 use super::Asking;
+use crate::mutex::lock;
 use crate::runtime::runtime;
 
 /// A look-up that outlives its first asker may still serve the next, but not for ever.
@@ -95,11 +96,6 @@ fn make_room<K, V>(slots: &mut HashMap<K, Slot<V>>) -> bool {
     let Some(&median) = expiries.get(expiries.len() / 2) else { return false };
     slots.retain(|_, slot| expiry(slot).is_none_or(|expires| expires > median));
     true
-}
-
-/// A panic while a cache was locked fails that request, and must not fail every later one.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[cfg(test)]

@@ -15,6 +15,7 @@ use futures_util::future::{BoxFuture, join_all};
 use podgate_engine::facts::{Answer, Unanswered};
 use podgate_engine::{Facts, Offline, Pending, PolicySet, Timestamp};
 
+use crate::mutex::lock;
 use crate::runtime::runtime;
 
 /// How long a command waits for the look-ups of one decision.
@@ -106,7 +107,7 @@ impl Asking<'_> {
 
     /// Waits for the look-ups that made a decision [`Pending`].
     pub async fn answered(&self) {
-        let waits = std::mem::take(&mut *memo::lock(&self.waits));
+        let waits = std::mem::take(&mut *lock(&self.waits));
         // Running out of time is reported by the next attempt, which knows what it was asking for.
         let _ =
             tokio::time::timeout_at((self.started() + self.patience).into(), join_all(waits)).await;
@@ -120,7 +121,7 @@ impl Asking<'_> {
         if self.started().elapsed() >= self.patience {
             return Err(Unanswered::Failed(format!("timed out waiting for {what}")));
         }
-        memo::lock(&self.waits).push(done);
+        lock(&self.waits).push(done);
         Err(Unanswered::Pending)
     }
 }

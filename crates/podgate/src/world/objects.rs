@@ -9,10 +9,11 @@ use podgate_document::Stored;
 use podgate_engine::Kind;
 use podgate_engine::facts::{Answer, ObjectStore, Unanswered};
 
-use super::memo::{Memo, lock};
+use super::memo::Memo;
 use super::watch::{Collection, Objects, Watch};
 use super::{Asking, World};
 use crate::cluster::cause;
+use crate::mutex::lock;
 
 /// Collections past this many, such as parameters in each namespace, are asked for directly.
 const MAX_WATCHES: usize = 64;

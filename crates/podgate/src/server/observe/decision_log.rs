@@ -2,7 +2,7 @@
 //! system call and a stalled reader of the log cannot hold it up.
 
 use std::io::Write;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -10,6 +10,7 @@ use podgate_engine::{Phase, Request};
 use serde::Serialize;
 
 use super::{Outcome, Verdict, phase_name};
+use crate::mutex::lock;
 
 const FLUSH_INTERVAL: Duration = Duration::from_millis(100);
 /// Lines that find the buffer this full are dropped, and counted.
@@ -120,10 +121,6 @@ fn flush(buffer: &Mutex<Vec<u8>>, spare: &mut Vec<u8>) {
     // There is nowhere left to report that the log is closed.
     let _ = stderr.write_all(spare);
     spare.clear();
-}
-
-fn lock(buffer: &Mutex<Vec<u8>>) -> MutexGuard<'_, Vec<u8>> {
-    buffer.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn cut(text: &str) -> &str {

@@ -13,7 +13,7 @@ use tokio::sync::Semaphore;
 use super::RegistryArgs;
 use super::credentials::Keychain;
 use super::look_up::{Failure, LookUp, is_loopback};
-use crate::world::memo::lock;
+use crate::mutex::lock;
 
 const MAX_LOOK_UPS_PER_REGISTRY: usize = 16;
 /// A `Retry-After` is honoured up to this long, for this many tags.
