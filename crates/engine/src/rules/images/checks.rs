@@ -5,10 +5,11 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use podgate_document::Path;
 
-use super::fields::{self, DOCKER_IMAGE, ImageField, is_build, is_writable};
+use super::fields::{DOCKER_IMAGE, ImageField, is_build};
 use super::mutation::stays_as_written;
 use super::plan::{Outcome, Plan};
 use super::prefix::Prefix;
+use super::requested::{self, is_writable};
 use super::{ALLOW, DENY_TAGS, INVALID, PIN, REQUIRE_DIGEST, REWRITE, Reference, Section, finding};
 use crate::context::Context;
 use crate::facts::Answer;
@@ -36,7 +37,7 @@ impl Rule for Checks {
         };
         let failed: HashSet<Path> =
             cx.decision.findings.iter().filter(is_failure).map(|finding| finding.path).collect();
-        for field in fields::changed(cx).iter().filter(|field| !field.names_stream()) {
+        for field in requested::changed(cx).iter().filter(|field| !field.names_stream()) {
             let written = match parse(field) {
                 Ok(written) => written,
                 Err(cause) => {

@@ -1,10 +1,9 @@
-//! Every place where an object names an image, and which of them a request changes.
+//! Every place where an object names an image.
 
-use foldhash::{HashMap, HashSet};
 use podgate_document::{Draft, Invalid, Node, Value};
 
-use crate::context::{Context, Event};
-use crate::{ContainerKind, Kind, Operation, Pod, Workloads};
+use super::Reference;
+use crate::{ContainerKind, Kind, Pod, Workloads};
 
 /// The kind of a plain reference, which is the only kind that a pod can hold.
 pub(super) const DOCKER_IMAGE: &str = "DockerImage";
@@ -18,11 +17,11 @@ const STRATEGIES: [&str; 3] = ["customStrategy", "dockerStrategy", "sourceStrate
 pub struct ImageField<'a> {
     /// The text of the reference.
     pub image: Node<'a>,
-    pub holder: Holder<'a>,
+    pub(super) holder: Holder<'a>,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub enum Holder<'a> {
+pub(super) enum Holder<'a> {
     Container(ContainerKind, &'a str),
     Volume(&'a str),
     /// The `from` of a build's source image at this index.
@@ -41,7 +40,7 @@ pub(super) struct Target<'a> {
 
 impl<'a> ImageField<'a> {
     /// Those of init, regular and ephemeral containers, then of image volumes.
-    pub fn in_pod(pod: &Pod<'a>) -> impl Iterator<Item = Self> + use<'a> {
+    pub(super) fn in_pod(pod: &Pod<'a>) -> impl Iterator<Item = Self> + use<'a> {
         let containers = pod.containers.iter().map(|container| Self {
             image: container.image(),
             holder: Holder::Container(container.kind, container.name),
@@ -58,7 +57,8 @@ impl<'a> ImageField<'a> {
         Self::among(Kind::of(object.value()), workloads.pod(object), object)
     }
 
-    fn among(kind: Kind<'_>, pod: Option<Pod<'a>>, object: Node<'a>) -> Vec<Self> {
+    /// Those of an object whose pod, if it has one, has been found.
+    pub(super) fn among(kind: Kind<'_>, pod: Option<Pod<'a>>, object: Node<'a>) -> Vec<Self> {
         match pod {
             Some(pod) => Self::in_pod(&pod).collect(),
             None if is_build(kind) => Self::in_build(object.get("spec")).collect(),
@@ -79,7 +79,7 @@ impl<'a> ImageField<'a> {
     }
 
     /// The name of the container that holds the field, if one does.
-    pub fn container(&self) -> Option<&'a str> {
+    pub(super) fn container(&self) -> Option<&'a str> {
         if let Holder::Container(_, name) = self.holder { Some(name) } else { None }
     }
 
@@ -100,6 +100,12 @@ impl<'a> ImageField<'a> {
         Target { kind, namespace: from.get("namespace").text(), name }
     }
 
+    /// The image, if the field is a plain reference and a valid one.
+    pub(super) fn reference(&self) -> Option<Reference<'a>> {
+        let target = self.target();
+        (target.kind == DOCKER_IMAGE).then(|| Reference::parse(target.name).ok())?
+    }
+
     /// Makes the field a plain reference. There is no way to write any other kind.
     pub(super) fn set(&self, draft: &mut Draft<'a>, image: &'a str) {
         draft.set(self.image.path(), image);
@@ -113,16 +119,6 @@ impl<'a> ImageField<'a> {
         match self.holder {
             Holder::BuildSource(_, from) | Holder::BuildStrategy(from) => Some(from),
             Holder::Container(..) | Holder::Volume(_) => None,
-        }
-    }
-
-    /// What tells the field from the others across an update, in which lists can be reordered.
-    fn place(&self) -> (&'static str, &'a str) {
-        match self.holder {
-            Holder::Container(_, name) => ("container", name),
-            Holder::Volume(name) => ("volume", name),
-            Holder::BuildSource(..) => ("source", ""),
-            Holder::BuildStrategy(_) => ("strategy", ""),
         }
     }
 }
@@ -152,59 +148,4 @@ pub(crate) fn build_type_errors<'a>(kind: Kind<'_>, object: Node<'a>) -> Vec<Inv
             .then(|| node.invalid(format_args!("expected {expected}, found {found}")))
     });
     errors.take(crate::api::MAX_TYPE_ERRORS).collect()
-}
-
-/// The image fields of the request's object, as it now stands.
-pub(super) fn all<'a>(cx: &Context<'a>) -> Vec<ImageField<'a>> {
-    if !cx.request.writes() || !matches!(cx.request.subresource, "" | "ephemeralcontainers") {
-        return Vec::new();
-    }
-    let mut fields = ImageField::among(cx.request.kind, cx.template(), cx.object());
-    if has_image_trigger(cx) {
-        fields.retain(|field| field.container().is_none() || !field.image.text().trim().is_empty());
-    }
-    fields
-}
-
-/// Those of [`all`] that the request adds or changes.
-pub(super) fn changed<'a>(cx: &Context<'a>) -> Vec<ImageField<'a>> {
-    let mut fields = all(cx);
-    if cx.previous.is_none() && cx.request.operation != Operation::Update {
-        return fields;
-    }
-    let old_object = Node::root(cx.arena, cx.request.old_object);
-    let old = ImageField::among(cx.request.kind, cx.previous, old_object);
-    let old: HashSet<_> = old.iter().map(|field| (field.place(), field.target())).collect();
-    // A template's pod has had podgate's changes and the old template has not.
-    let written = cx.owner.and(cx.submitted).into_iter().flat_map(|pod| ImageField::in_pod(&pod));
-    let written: HashMap<_, _> = written.map(|field| (field.place(), field.target())).collect();
-    fields.retain(|field| {
-        let target = written.get(&field.place()).copied().unwrap_or_else(|| field.target());
-        !old.contains(&(field.place(), target))
-    });
-    fields
-}
-
-/// Whether the API server lets this request change the field.
-pub(super) fn is_writable(cx: &Context<'_>, field: &ImageField<'_>) -> bool {
-    let Some((pod, event)) = cx.pod() else {
-        let is_immutable = matches!(cx.request.kind.name, "Build" | "Job");
-        return !(is_immutable && cx.request.operation == Operation::Update);
-    };
-    !pod.is_mirror()
-        && match field.holder {
-            _ if event == Event::Create => true,
-            Holder::Container(ContainerKind::Ephemeral, _) => event == Event::EphemeralContainers,
-            Holder::Container(..) => event == Event::Update,
-            _ => false,
-        }
-}
-
-/// A DeploymentConfig leaves an image blank for a trigger to fill in, by an update that is judged.
-fn has_image_trigger(cx: &Context<'_>) -> bool {
-    let workload = cx.owner.as_ref().unwrap_or(&cx.request);
-    workload.kind.name == "DeploymentConfig"
-        && workload.object.get("spec").get("triggers").items().iter().any(|trigger| {
-            !trigger.get("imageChangeParams").get("containerNames").items().is_empty()
-        })
 }

@@ -8,17 +8,19 @@ mod originals;
 mod plan;
 mod prefix;
 mod reference;
+mod requested;
 mod rewrite;
 mod settings;
 
 use std::fmt::Display;
 use std::sync::Arc;
 
+pub use fields::ImageField;
 pub(crate) use fields::build_type_errors;
-pub use fields::{Holder, ImageField};
 pub use reference::{DOCKER_HUB, InvalidReference, Reference, canonical_host, is_digest};
 pub(crate) use settings::Settings;
 
+use self::fields::Holder;
 use super::{Entry, Stage};
 use crate::context::Context;
 use crate::policy::{Input, Policy};

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::fields::{self, ImageField, is_build, is_writable};
+use super::fields::{ImageField, is_build};
 use super::originals::Originals;
-use super::plan::{Outcome, Plan, plain_image};
+use super::plan::{Outcome, Plan};
+use super::requested::{self, is_writable};
 use super::{Reference, Section};
 use crate::Origin;
 use crate::context::{Context, Event};
@@ -27,7 +28,7 @@ impl Rule for Mutation {
             return Ok(());
         }
         let (mut draft, mut originals) = (cx.draft(), Originals::new(cx));
-        let changed = fields::changed(cx);
+        let changed = requested::changed(cx);
         for field in &changed {
             if !is_writable(cx, field) {
                 continue;
@@ -49,7 +50,7 @@ impl Rule for Mutation {
         // The pods of an updated template are all new, so other rules must see them rewritten
         // throughout. Only what changed can be a reason to refuse the update.
         for field in kept_by_template(cx, &changed) {
-            let outcome = plain_image(&field).map(|image| plan.rewritten(cx, &field, &image));
+            let outcome = field.reference().map(|image| plan.rewritten(cx, &field, &image));
             if let Some(image) = outcome.and_then(|outcome| outcome.image) {
                 field.set(&mut draft, cx.arena.str(&image.parts().concat()));
             }
@@ -65,12 +66,13 @@ pub(super) fn stays_as_written(cx: &Context<'_>) -> bool {
     cx.request.kind.name == "BuildConfig" && cx.origin != Origin::Manifest
 }
 
+/// The fields that an update of a template leaves as they were.
 fn kept_by_template<'a>(cx: &Context<'a>, changed: &[ImageField<'a>]) -> Vec<ImageField<'a>> {
     if cx.owner.is_none() || cx.previous.is_none() {
         return Vec::new();
     }
     let changed: HashSet<_> = changed.iter().map(|field| field.image.path()).collect();
-    fields::all(cx).into_iter().filter(|field| !changed.contains(&field.image.path())).collect()
+    requested::all(cx).into_iter().filter(|field| !changed.contains(&field.image.path())).collect()
 }
 
 /// Whether an update has replaced the image that the field's recorded original led to.
@@ -83,7 +85,7 @@ fn is_outdated<'a>(
     let leads_elsewhere = || {
         let original = Reference::parse(originals.recorded(field)?).ok()?;
         let expected = plan.rewritten(cx, field, &original).image.unwrap_or(original);
-        let image = plain_image(field)?;
+        let image = field.reference()?;
         Some((expected.name(), expected.effective_tag()) != (image.name(), image.effective_tag()))
     };
     matches!(cx.pod(), Some((_, Event::Update))) && leads_elsewhere() == Some(true)

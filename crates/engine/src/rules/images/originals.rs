@@ -3,9 +3,10 @@
 use std::cell::OnceCell;
 
 use foldhash::HashMap;
+use podgate_cel::names;
 use podgate_document::{Draft, Node, Value};
 
-use super::{Holder, ImageField};
+use super::fields::{Holder, ImageField};
 use crate::context::Context;
 
 /// The API server refuses an object whose annotations pass 256 KiB. Other rules add theirs later,
@@ -89,9 +90,5 @@ fn key<'a>(field: &ImageField<'a>) -> Option<&'a str> {
 }
 
 fn can_end_key(name: &str) -> bool {
-    let is_alphanumeric = |c: char| c.is_ascii_alphanumeric();
-    name.len() <= 63
-        && name.starts_with(is_alphanumeric)
-        && name.ends_with(is_alphanumeric)
-        && name.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_.".contains(&b))
+    !name.is_empty() && names::label_value(name).is_empty()
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::fields::{DOCKER_IMAGE, ImageField};
+use super::fields::ImageField;
 use super::rewrite::rewrite;
 use super::{ALLOW, DENY_TAGS, PIN, REWRITE, Reference, Section, finding};
 use crate::Finding;
@@ -48,7 +48,7 @@ impl<'a> Plan<'a> {
 
     /// Rewrites the field's image, then pins it. What is no valid reference is left for the checks.
     pub fn outcome(&mut self, cx: &Context<'a>, field: &ImageField<'a>) -> Outcome<'a> {
-        let Some(written) = plain_image(field) else { return Outcome::default() };
+        let Some(written) = field.reference() else { return Outcome::default() };
         let rewritten = self.rewritten(cx, field, &written);
         let image = rewritten.image.as_ref().unwrap_or(&written);
         let pinning = self.sections.iter().copied().find(|section| section.settings.pin);
@@ -129,9 +129,4 @@ impl<'a> Plan<'a> {
         self.digests.insert(key, answer.clone());
         answer
     }
-}
-
-pub(super) fn plain_image<'a>(field: &ImageField<'a>) -> Option<Reference<'a>> {
-    let target = field.target();
-    (target.kind == DOCKER_IMAGE).then(|| Reference::parse(target.name).ok())?
 }

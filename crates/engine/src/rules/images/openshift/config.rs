@@ -70,15 +70,14 @@ impl Config {
     pub fn read(object: Node<'_>) -> Result<Self, Invalid<'_>> {
         let mut config: Self = object.decode()?;
         let mut names = HashSet::default();
-        for (rule, node) in config.execution_rules.iter().zip(object.get("executionRules").items())
-        {
+        let nodes = object.get("executionRules").items();
+        for (rule, node) in config.execution_rules.iter().zip(nodes) {
             if !names.insert(&rule.name) {
-                return Err(node
-                    .get("name")
-                    .invalid(format_args!("Duplicate value: {:?}", rule.name)));
+                let problem = format_args!("Duplicate value: {:?}", rule.name);
+                return Err(node.get("name").invalid(problem));
             }
-            if let (Mode::DoNotAttempt, Some(field)) =
-                (config.resolve_images, rule.image_condition())
+            if config.resolve_images == Mode::DoNotAttempt
+                && let Some(field) = rule.image_condition()
             {
                 let problem = "images are not being resolved, this condition will always fail";
                 return Err(node.get(field).invalid(problem));

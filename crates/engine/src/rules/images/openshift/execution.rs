@@ -100,11 +100,9 @@ impl ExecutionRule {
         };
         let metadata = image.get("metadata");
         let docker_labels = image.get("dockerImageMetadata").get("Config").get("Labels");
+        let selects = |selector: &Selector| selector.matches(metadata.get("labels"));
         all(&self.match_docker_image_labels, docker_labels)
             && all(&self.match_image_annotations, metadata.get("annotations"))
-            && self
-                .match_image_labels
-                .iter()
-                .all(|selector| selector.matches(metadata.get("labels")))
+            && self.match_image_labels.iter().all(selects)
     }
 }

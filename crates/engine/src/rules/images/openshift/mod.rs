@@ -10,10 +10,11 @@ use podgate_document::{Node, Value};
 use self::config::{Config, Treatment};
 use self::execution::{Subject, objection};
 use self::resolution::{Catalog, Resolution, Resolver};
-use super::fields::{self, DOCKER_IMAGE, ImageField, Target, is_writable};
+use super::fields::{DOCKER_IMAGE, ImageField, Target};
+use super::requested::{self, is_writable};
 use super::{INVALID, Reference};
 use crate::context::Context;
-use crate::facts::{Answer, Unanswered};
+use crate::facts::Answer;
 use crate::policy::{Input, Policy};
 use crate::rules::{Entry, Rule, Stage};
 use crate::{Finding, Operation, Pod, Reason};
@@ -62,8 +63,9 @@ impl Rule for ImagePolicy {
     fn mutate<'a>(&'a self, cx: &mut Context<'a>) -> Answer<()> {
         let rulings = self.rulings(cx)?;
         // Validation judges the final images, and would not see what these were.
-        if rulings.iter().any(|(_, ruling)| ruling.rewritten.is_some() && ruling.refusal.is_some())
-        {
+        let would_be_hidden =
+            |ruling: &Ruling| ruling.rewritten.is_some() && ruling.refusal.is_some();
+        if rulings.iter().any(|(_, ruling)| would_be_hidden(ruling)) {
             report(cx, &rulings);
         }
         let mut draft = cx.draft();
@@ -88,6 +90,7 @@ impl Rule for ImagePolicy {
 }
 
 impl ImagePolicy {
+    /// The fields that the request asks the policy to judge, each with its ruling.
     fn rulings<'a>(&'a self, cx: &Context<'a>) -> Answer<Vec<(ImageField<'a>, Ruling<'a>)>> {
         let Some(treatment) = self.config.treatment(cx.request.resource) else {
             return Ok(Vec::new());
@@ -96,7 +99,7 @@ impl ImagePolicy {
         let is_switched = cx.request.operation == Operation::Update
             && cx.request.subresource.is_empty()
             && all_names_are_local != resolves_names(cx.request.old_object, cx.previous);
-        let fields = if is_switched { fields::all(cx) } else { fields::changed(cx) };
+        let fields = if is_switched { requested::all(cx) } else { requested::changed(cx) };
         if fields.is_empty() {
             return Ok(Vec::new());
         }
@@ -104,23 +107,20 @@ impl ImagePolicy {
         let resolver = Resolver { cx, catalog: &self.catalog, all_names_are_local };
         let of_owner = self.judged_with_owner(cx);
 
+        let ruling_on = |target| -> Answer<Ruling<'a>> {
+            let resolution = treatment.resolves.then(|| resolver.resolve(target)).transpose()?;
+            let under = |treatment| self.rule(cx, treatment, target, resolution.as_ref(), ignored);
+            let is_said = of_owner.as_ref().is_some_and(|(treatment, targets)| {
+                targets.contains(&target) && under(treatment).refusal.is_some()
+            });
+            let ruling = under(&treatment);
+            Ok(if is_said { Ruling { refusal: None, ..ruling } } else { ruling })
+        };
+
         // Every look-up is started before any is waited for.
         let mut answers = HashMap::default();
         for target in fields.iter().map(ImageField::target) {
-            answers.entry(target).or_insert_with(|| {
-                let resolution =
-                    treatment.resolves.then(|| resolver.resolve(target)).transpose()?;
-                let rule =
-                    |treatment| self.rule(cx, treatment, target, resolution.as_ref(), ignored);
-                let ruling = rule(&treatment);
-                let is_said = of_owner.as_ref().is_some_and(|(treatment, targets)| {
-                    targets.contains(&target) && rule(treatment).refusal.is_some()
-                });
-                Ok::<_, Unanswered>(Ruling {
-                    refusal: ruling.refusal.filter(|_| !is_said),
-                    ..ruling
-                })
-            });
+            answers.entry(target).or_insert_with(|| ruling_on(target));
         }
         let is_rewritable = !follows_template(cx);
         let ruled = fields.into_iter().map(|field| {
@@ -143,6 +143,7 @@ impl ImagePolicy {
         Some((treatment, fields.iter().map(ImageField::target).collect()))
     }
 
+    /// Judges one reference, which is not resolved at all if `resolution` is none.
     fn rule<'a>(
         &self,
         cx: &Context<'a>,

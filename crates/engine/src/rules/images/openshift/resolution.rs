@@ -34,7 +34,7 @@ pub(super) struct Resolved<'a> {
     pub is_local: bool,
 }
 
-/// A reference that leads to no image, and why. A look-up that fails is not one: it denies.
+/// The image, or why the reference leads to none. A look-up that fails is neither: it denies.
 pub(super) type Resolution<'a> = Result<Resolved<'a>, String>;
 
 pub(super) struct Resolver<'c, 'a> {

@@ -1,0 +1,73 @@
+//! Which of an object's images a request changes, and which it may change.
+
+use foldhash::{HashMap, HashSet};
+use podgate_document::Node;
+
+use super::fields::{Holder, ImageField};
+use crate::context::{Context, Event};
+use crate::{ContainerKind, Operation};
+
+/// The image fields of the request's object, as it now stands.
+pub(super) fn all<'a>(cx: &Context<'a>) -> Vec<ImageField<'a>> {
+    if !cx.request.writes() || !matches!(cx.request.subresource, "" | "ephemeralcontainers") {
+        return Vec::new();
+    }
+    let mut fields = ImageField::among(cx.request.kind, cx.template(), cx.object());
+    if has_image_trigger(cx) {
+        fields.retain(|field| field.container().is_none() || !field.image.text().trim().is_empty());
+    }
+    fields
+}
+
+/// Those of [`all`] that the request adds or changes.
+pub(super) fn changed<'a>(cx: &Context<'a>) -> Vec<ImageField<'a>> {
+    let mut fields = all(cx);
+    if cx.previous.is_none() && cx.request.operation != Operation::Update {
+        return fields;
+    }
+    let old_object = Node::root(cx.arena, cx.request.old_object);
+    let old = ImageField::among(cx.request.kind, cx.previous, old_object);
+    let old: HashSet<_> = old.iter().map(|field| (place(field), field.target())).collect();
+    // A template's pod has had podgate's changes and the old template has not.
+    let written = cx.owner.and(cx.submitted).into_iter().flat_map(|pod| ImageField::in_pod(&pod));
+    let written: HashMap<_, _> = written.map(|field| (place(&field), field.target())).collect();
+    fields.retain(|field| {
+        let target = written.get(&place(field)).copied().unwrap_or_else(|| field.target());
+        !old.contains(&(place(field), target))
+    });
+    fields
+}
+
+/// What tells a field from the others across an update, in which lists can be reordered.
+fn place<'a>(field: &ImageField<'a>) -> (&'static str, &'a str) {
+    match field.holder {
+        Holder::Container(_, name) => ("container", name),
+        Holder::Volume(name) => ("volume", name),
+        Holder::BuildSource(..) => ("source", ""),
+        Holder::BuildStrategy(_) => ("strategy", ""),
+    }
+}
+
+/// Whether the API server lets this request change the field.
+pub(super) fn is_writable(cx: &Context<'_>, field: &ImageField<'_>) -> bool {
+    let Some((pod, event)) = cx.pod() else {
+        let is_immutable = matches!(cx.request.kind.name, "Build" | "Job");
+        return !(is_immutable && cx.request.operation == Operation::Update);
+    };
+    !pod.is_mirror()
+        && match field.holder {
+            _ if event == Event::Create => true,
+            Holder::Container(ContainerKind::Ephemeral, _) => event == Event::EphemeralContainers,
+            Holder::Container(..) => event == Event::Update,
+            _ => false,
+        }
+}
+
+/// A DeploymentConfig leaves an image blank for a trigger to fill in, by an update that is judged.
+fn has_image_trigger(cx: &Context<'_>) -> bool {
+    let workload = cx.owner.as_ref().unwrap_or(&cx.request);
+    workload.kind.name == "DeploymentConfig"
+        && workload.object.get("spec").get("triggers").items().iter().any(|trigger| {
+            !trigger.get("imageChangeParams").get("containerNames").items().is_empty()
+        })
+}
