@@ -377,6 +377,16 @@ fn a_huge_pod_is_rewritten_and_its_annotations_stay_within_the_limit() {
 }
 
 #[test]
+fn annotations_are_not_searched_for_each_container() {
+    let container = |index| json!({"name": format!("c{index}"), "image": "app"});
+    let mut huge = running("");
+    huge["spec"]["containers"] = (0..20_000).map(container).collect();
+    huge["metadata"]["annotations"] = (0..40_000).map(|index| (index.to_string(), "")).collect();
+    let outcome = images(MIRROR).admit(&create(&huge), Phase::Mutate, Origin::Webhook);
+    assert_eq!(outcome.object["spec"]["containers"][19_999]["image"], "m.test/hub/library/app");
+}
+
+#[test]
 fn a_broken_section_is_refused_when_it_loads() {
     for (section, expected) in [
         (

@@ -9,7 +9,7 @@ use super::fields::{DOCKER_IMAGE, ImageField, is_build};
 use super::mutation::stays_as_written;
 use super::plan::{Outcome, Plan};
 use super::prefix::Prefix;
-use super::requested::{self, is_writable};
+use super::requested::{self, Writable};
 use super::{ALLOW, DENY_TAGS, INVALID, PIN, REQUIRE_DIGEST, REWRITE, Reference, Section, finding};
 use crate::context::Context;
 use crate::facts::Answer;
@@ -30,7 +30,7 @@ impl Rule for Checks {
         if cx.pod().is_none() && !is_build(cx.request.kind) {
             return Ok(());
         }
-        let mut plan = self.unapplied_plan(cx)?;
+        let (mut plan, writable) = (self.unapplied_plan(cx)?, Writable::of(cx));
         // A milder policy's finding must not stand in for this one's.
         let is_failure = |finding: &&Finding| {
             matches!(finding.rule, PIN | REWRITE) && finding.action >= cx.action()
@@ -48,7 +48,7 @@ impl Rule for Checks {
             };
             let mut is_explained = !failed.is_empty() && failed.contains(&field.image.path());
             let Outcome { image, failure } = match &mut plan {
-                Some(plan) if is_writable(cx, field) => plan.outcome(cx, field),
+                Some(plan) if writable.includes(field) => plan.outcome(cx, field),
                 _ => Outcome::default(),
             };
             if let Some(failure) = failure.filter(|_| !is_explained) {

@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use super::fields::{ImageField, is_build};
 use super::originals::Originals;
 use super::plan::{Outcome, Plan};
-use super::requested::{self, is_writable};
+use super::requested::{self, Writable};
 use super::{Reference, Section};
 use crate::Origin;
 use crate::context::{Context, Event};
@@ -28,11 +28,8 @@ impl Rule for Mutation {
             return Ok(());
         }
         let (mut draft, mut originals) = (cx.draft(), Originals::new(cx));
-        let changed = requested::changed(cx);
-        for field in &changed {
-            if !is_writable(cx, field) {
-                continue;
-            }
+        let (changed, writable) = (requested::changed(cx), Writable::of(cx));
+        for field in changed.iter().filter(|field| writable.includes(field)) {
             let Outcome { image, failure } = plan.outcome(cx, field);
             match image {
                 Some(image) => {

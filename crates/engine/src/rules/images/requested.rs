@@ -48,19 +48,38 @@ fn place<'a>(field: &ImageField<'a>) -> (&'static str, &'a str) {
     }
 }
 
-/// Whether the API server lets this request change the field.
-pub(super) fn is_writable(cx: &Context<'_>, field: &ImageField<'_>) -> bool {
-    let Some((pod, event)) = cx.pod() else {
-        let is_immutable = matches!(cx.request.kind.name, "Build" | "Job");
-        return !(is_immutable && cx.request.operation == Operation::Update);
-    };
-    !pod.is_mirror()
-        && match field.holder {
-            _ if event == Event::Create => true,
-            Holder::Container(ContainerKind::Ephemeral, _) => event == Event::EphemeralContainers,
-            Holder::Container(..) => event == Event::Update,
+/// The fields that the API server lets a request change.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Writable {
+    All,
+    /// Init and regular ones.
+    Containers,
+    EphemeralContainers,
+    Nothing,
+}
+
+impl Writable {
+    pub fn of(cx: &Context<'_>) -> Self {
+        let is_frozen = cx.request.operation == Operation::Update
+            && matches!(cx.request.kind.name, "Build" | "Job");
+        match cx.pod() {
+            None if is_frozen => Self::Nothing,
+            Some((pod, _)) if pod.is_mirror() => Self::Nothing,
+            None | Some((_, Event::Create)) => Self::All,
+            Some((_, Event::Update)) => Self::Containers,
+            Some((_, Event::EphemeralContainers)) => Self::EphemeralContainers,
+            Some((_, Event::Resize | Event::Status)) => Self::Nothing,
+        }
+    }
+
+    pub fn includes(self, field: &ImageField<'_>) -> bool {
+        match field.holder {
+            _ if self == Self::All => true,
+            Holder::Container(ContainerKind::Ephemeral, _) => self == Self::EphemeralContainers,
+            Holder::Container(..) => self == Self::Containers,
             _ => false,
         }
+    }
 }
 
 /// A DeploymentConfig leaves an image blank for a trigger to fill in, by an update that is judged.

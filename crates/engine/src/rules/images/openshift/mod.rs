@@ -11,7 +11,7 @@ use self::config::{Config, Treatment};
 use self::execution::{Subject, objection};
 use self::resolution::{Catalog, Resolution, Resolver};
 use super::fields::{DOCKER_IMAGE, ImageField, Target};
-use super::requested::{self, is_writable};
+use super::requested::{self, Writable};
 use super::{INVALID, Reference};
 use crate::context::Context;
 use crate::facts::Answer;
@@ -122,10 +122,10 @@ impl ImagePolicy {
         for target in fields.iter().map(ImageField::target) {
             answers.entry(target).or_insert_with(|| ruling_on(target));
         }
-        let is_rewritable = !follows_template(cx);
+        let writable = if follows_template(cx) { Writable::Nothing } else { Writable::of(cx) };
         let ruled = fields.into_iter().map(|field| {
             let ruling = answers[&field.target()].clone()?;
-            let rewritten = ruling.rewritten.filter(|_| is_rewritable && is_writable(cx, &field));
+            let rewritten = ruling.rewritten.filter(|_| writable.includes(&field));
             Ok((field, Ruling { rewritten, ..ruling }))
         });
         ruled.collect()
