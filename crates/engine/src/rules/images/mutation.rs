@@ -27,13 +27,13 @@ impl Rule for Mutation {
         if plan.is_empty() {
             return Ok(());
         }
-        let (mut draft, mut originals) = (cx.draft(), Originals::new(cx));
         let (changed, writable) = (requested::changed(cx), Writable::of(cx));
+        let (mut draft, mut originals) = (cx.draft(), Originals::new(cx, changed.len()));
         for field in changed.iter().filter(|field| writable.includes(field)) {
             let Outcome { image, failure } = plan.outcome(cx, field);
             match image {
                 Some(image) => {
-                    field.set(&mut draft, cx.arena.str(&image.parts().concat()));
+                    field.set(&mut draft, image.text(cx.arena));
                     originals.record(field);
                 }
                 None if is_outdated(cx, &plan, &originals, field) => originals.forget(field),
@@ -49,7 +49,7 @@ impl Rule for Mutation {
         for field in kept_by_template(cx, &changed) {
             let outcome = field.reference().map(|image| plan.rewritten(cx, &field, &image));
             if let Some(image) = outcome.and_then(|outcome| outcome.image) {
-                field.set(&mut draft, cx.arena.str(&image.parts().concat()));
+                field.set(&mut draft, image.text(cx.arena));
             }
         }
         originals.write(&mut draft);

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 use podgate_cel::names;
 use podgate_document::{Draft, Node, Value};
 
@@ -15,7 +15,6 @@ const MAX_ANNOTATION_BYTES: usize = 240 << 10;
 
 pub(super) struct Originals<'a> {
     annotations: Node<'a>,
-    /// The position of each annotation.
     positions: OnceCell<HashMap<&'a str, usize>>,
     /// Keys, with the value to set or none to remove.
     edits: Vec<(&'a str, Option<&'a str>)>,
@@ -24,11 +23,12 @@ pub(super) struct Originals<'a> {
 }
 
 impl<'a> Originals<'a> {
-    pub fn new(cx: &Context<'a>) -> Self {
+    /// With room for this many fields' edits.
+    pub fn new(cx: &Context<'a>, fields: usize) -> Self {
         Self {
             annotations: cx.object().get("metadata").get("annotations"),
             positions: OnceCell::new(),
-            edits: Vec::new(),
+            edits: Vec::with_capacity(fields),
             is_stored: cx.request.subresource.is_empty(),
         }
     }
@@ -42,7 +42,7 @@ impl<'a> Originals<'a> {
     }
 
     pub fn recorded(&self, field: &ImageField<'a>) -> Option<&'a str> {
-        let position = *self.positions.get_or_init(|| self.index()).get(key(field)?)?;
+        let position = *self.positions.get_or_init(|| self.index(0)).get(key(field)?)?;
         self.annotations.value().entries()[position].1.as_str()
     }
 
@@ -52,9 +52,9 @@ impl<'a> Originals<'a> {
         }
         let old = self.annotations.value().entries();
         let mut used: usize = old.iter().map(|(key, value)| key.len() + value.text().len()).sum();
-        let mut entries: Vec<_> = old.iter().copied().map(Some).collect();
-        let mut positions = self.index();
-        positions.reserve(self.edits.len());
+        let mut entries = Vec::with_capacity(old.len() + self.edits.len());
+        entries.extend(old.iter().copied().map(Some));
+        let mut positions = self.index(self.edits.len());
         for (key, value) in self.edits {
             used += value.map_or(0, |value| key.len() + value.len());
             let position = *positions.entry(key).or_insert_with(|| {
@@ -64,14 +64,16 @@ impl<'a> Originals<'a> {
             let value = value.filter(|_| used <= MAX_ANNOTATION_BYTES);
             entries[position] = value.map(|value| (key, Value::Str(value)));
         }
-        draft.set(
-            self.annotations.path(),
-            self.annotations.arena().map(entries.into_iter().flatten()),
-        );
+        let annotations = self.annotations.arena().map(entries.into_iter().flatten());
+        draft.set(self.annotations.path(), annotations);
     }
 
-    fn index(&self) -> HashMap<&'a str, usize> {
-        self.annotations.value().entries().iter().map(|entry| entry.0).zip(0..).collect()
+    /// The position of each annotation, with room for `more`.
+    fn index(&self, more: usize) -> HashMap<&'a str, usize> {
+        let entries = self.annotations.value().entries();
+        let mut positions = HashMap::with_capacity(entries.len() + more);
+        positions.extend(entries.iter().map(|entry| entry.0).zip(0..));
+        positions
     }
 }
 

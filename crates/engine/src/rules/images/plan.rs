@@ -61,7 +61,7 @@ impl<'a> Plan<'a> {
         }
         match self.digest(cx, image) {
             Ok(digest) => {
-                Outcome { image: Some(image.clone().pinned(cx.arena.str(&digest))), failure: None }
+                Outcome { image: Some(image.pinned(cx.arena.str(&digest))), failure: None }
             }
             Err(Unanswered::Pending) => rewritten,
             Err(Unanswered::Failed(cause)) => {

@@ -3,7 +3,10 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use podgate_document::Arena;
+
 pub const DOCKER_HUB: &str = "docker.io";
+const LATEST: &str = "latest";
 const MAX_PATH_BYTES: usize = 255;
 const MAX_TAG_BYTES: usize = 128;
 
@@ -19,7 +22,9 @@ const MAX_TAG_BYTES: usize = 128;
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Reference<'a> {
-    name: Cow<'a, str>,
+    text: Cow<'a, str>,
+    /// Where the tag or digest starts.
+    name_len: usize,
     pub tag: Option<&'a str>,
     pub digest: Option<&'a str>,
 }
@@ -45,10 +50,10 @@ impl<'a> Reference<'a> {
         if text.len() == 64 && is_hex(text) {
             return Err(InvalidReference::ImageId);
         }
-        let (written, tag, digest) = split(text);
-        let (host, path) = match cut(written, b'/') {
+        let (name, tag, digest) = split(text);
+        let (host, path) = match cut(name, b'/') {
             Some((first, path)) if stands_for_host(first) => (Some(first), path),
-            _ => (None, written),
+            _ => (None, name),
         };
         if !(host.is_none_or(is_host) && is_path(path) && tag.is_none_or(is_tag)) {
             let has_capital = path.bytes().any(|b| b.is_ascii_uppercase());
@@ -61,76 +66,86 @@ impl<'a> Reference<'a> {
         if !digest.is_none_or(is_digest) {
             return Err(InvalidReference::Digest);
         }
-        Ok(Self { name: normalised(written, host, path)?, tag, digest })
+        Self { text: text.into(), name_len: name.len(), tag, digest }.normalised(host, path)
     }
 
-    /// This image under another name, which is made of a valid host and valid segments.
-    pub(super) fn renamed(&self, name: &'a str) -> Result<Self, InvalidReference> {
-        let (host, path) = cut(name, b'/').ok_or(InvalidReference::Format)?;
-        Ok(Self { name: normalised(name, Some(host), path)?, tag: self.tag, digest: self.digest })
+    /// This image with `prefix`, a valid host and valid segments, in place of its first `length`
+    /// bytes.
+    pub(super) fn moved(
+        &self,
+        arena: &'a Arena,
+        length: usize,
+        prefix: &str,
+    ) -> Result<Self, InvalidReference> {
+        let text = arena.str(&[prefix, &self.text[length..]].concat());
+        let name_len = prefix.len() + self.name_len - length;
+        let (host, path) = cut(&text[..name_len], b'/').ok_or(InvalidReference::Format)?;
+        Self { text: text.into(), name_len, ..*self }.normalised(Some(host), path)
+    }
+
+    /// This image, whose name is `host` and `path`, with what a short name leaves out.
+    fn normalised(self, host: Option<&str>, path: &str) -> Result<Self, InvalidReference> {
+        let registry = host.map_or(DOCKER_HUB, canonical_host);
+        let library = if registry == DOCKER_HUB && !path.contains('/') { "library/" } else { "" };
+        if library.len() + path.len() > MAX_PATH_BYTES {
+            return Err(InvalidReference::TooLong);
+        }
+        if host == Some(registry) && library.is_empty() {
+            return Ok(self);
+        }
+        let version = &self.text[self.name_len..];
+        let text = [registry, "/", library, path, version].concat();
+        Ok(Self { name_len: text.len() - version.len(), text: text.into(), ..self })
     }
 
     /// The registry and the path: `docker.io/library/nginx`.
     pub fn name(&self) -> &str {
-        &self.name
+        &self.text[..self.name_len]
     }
 
     /// The host, and the port if there is one.
     pub fn registry(&self) -> &str {
-        cut(&self.name, b'/').unwrap_or_default().0
+        cut(self.name(), b'/').unwrap_or_default().0
     }
 
     pub fn path(&self) -> &str {
-        cut(&self.name, b'/').unwrap_or_default().1
+        cut(self.name(), b'/').unwrap_or_default().1
     }
 
     /// The tag, which is `latest` where there is neither tag nor digest.
     pub fn effective_tag(&self) -> Option<&'a str> {
-        self.tag.or(self.digest.is_none().then_some("latest"))
+        self.tag.or(self.digest.is_none().then_some(LATEST))
     }
 
     /// The name as it is compared: a host is the same in any case.
-    pub fn key(&self) -> Cow<'_, str> {
+    pub(super) fn key(&self) -> Cow<'_, str> {
         match self.registry().bytes().any(|b| b.is_ascii_uppercase()) {
-            true => Cow::Owned(self.name.to_ascii_lowercase()),
-            false => Cow::Borrowed(&self.name),
+            true => Cow::Owned(self.name().to_ascii_lowercase()),
+            false => Cow::Borrowed(self.name()),
         }
     }
 
-    /// This image at `digest`. The tag stays, for readers and for rules on tags.
-    pub fn pinned(self, digest: &'a str) -> Self {
-        Self { tag: self.effective_tag(), digest: Some(digest), name: self.name }
+    /// This image, which has no digest, at `digest`. The tag stays, for readers and for rules on
+    /// tags.
+    pub(super) fn pinned(&self, digest: &'a str) -> Self {
+        let tag = self.tag.unwrap_or(LATEST);
+        let text = format!("{}:{tag}@{digest}", self.name()).into();
+        Self { text, name_len: self.name_len, tag: Some(tag), digest: Some(digest) }
     }
 
-    /// The printed reference, in pieces.
-    pub(super) fn parts(&self) -> [&str; 5] {
-        let (colon, tag) = self.tag.map_or(("", ""), |tag| (":", tag));
-        let (at, digest) = self.digest.map_or(("", ""), |digest| ("@", digest));
-        [&self.name, colon, tag, at, digest]
+    /// The whole reference, for a document.
+    pub(super) fn text(&self, arena: &'a Arena) -> &'a str {
+        match &self.text {
+            Cow::Borrowed(text) => text,
+            Cow::Owned(text) => arena.str(text),
+        }
     }
 }
 
 impl fmt::Display for Reference<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.parts().into_iter().try_for_each(|part| f.write_str(part))
+        f.write_str(&self.text)
     }
-}
-
-/// `written`, which is `host` and `path`, with what a short name leaves out.
-fn normalised<'a>(
-    written: &'a str,
-    host: Option<&str>,
-    path: &str,
-) -> Result<Cow<'a, str>, InvalidReference> {
-    let registry = host.map_or(DOCKER_HUB, canonical_host);
-    let library = if registry == DOCKER_HUB && !path.contains('/') { "library/" } else { "" };
-    if library.len() + path.len() > MAX_PATH_BYTES {
-        return Err(InvalidReference::TooLong);
-    }
-    Ok(match host == Some(registry) && library.is_empty() {
-        true => Cow::Borrowed(written),
-        false => Cow::Owned([registry, "/", library, path].concat()),
-    })
 }
 
 /// The name, tag and digest as written. A colon before the last slash is a port's.

@@ -100,12 +100,11 @@ pub(super) fn rewrite<'a, 't>(
             matches.min_by_key(|&(length, step)| (Reverse(length), matches!(step, Step::Stay)))
         };
         let Some((length, Step::MoveTo(target))) = longest else { return Ok(moved) };
-        let (target, rest) = (target.as_str(), &current.name()[length..]);
         // A bare host would read as the name of an image on Docker Hub.
-        if rest.is_empty() && !target.contains('/') {
+        if length == current.name().len() && !target.as_str().contains('/') {
             return Err(RewriteError::NoPath);
         }
-        moved = Some(image.renamed(arena.str(&[target, rest].concat()))?);
+        moved = Some(current.moved(arena, length, target.as_str())?);
     }
     Err(RewriteError::Circle)
 }
