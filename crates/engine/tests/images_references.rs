@@ -4,8 +4,9 @@ mod support;
 
 use std::sync::LazyLock;
 
-use podgate_engine::LoadOptions;
+use podgate_document::{Arena, read_json};
 use podgate_engine::rules::images::{InvalidReference, Reference};
+use podgate_engine::{LoadOptions, api};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
@@ -87,6 +88,33 @@ fn what_a_runtime_refuses_is_refused() {
         assert_eq!(Reference::parse(&written), Err(error), "{written:?}");
     }
     assert!(Reference::parse(&"z".repeat(247)).is_ok());
+}
+
+/// The answers are kube-apiserver 1.34's.
+#[test]
+fn only_a_valid_latest_image_is_always_pulled() {
+    let (z, digest) = (|length| "z".repeat(length), format!("sha256:{}", "a".repeat(64)));
+    for (image, expected) in [
+        ("nginx".into(), "Always"),
+        ("r.io:5000/a".into(), "Always"),
+        ("a_b.c/d".into(), "Always"),
+        (format!("a:latest@{digest}"), "Always"),
+        (z(247), "Always"),
+        (format!("r.io/{}", z(255)), "Always"),
+        ("nginx:1".into(), "IfNotPresent"),
+        ("Nginx".into(), "IfNotPresent"),
+        ("a_b.c:1/d".into(), "IfNotPresent"),
+        ("a_b.c/d:latest@sha256:a".into(), "IfNotPresent"),
+        (format!("a@{digest}"), "IfNotPresent"),
+        ("a".repeat(64), "IfNotPresent"),
+        (z(248), "IfNotPresent"),
+        (format!("me/{}", z(253)), "IfNotPresent"),
+    ] {
+        let pod = pod(&format!("{{containers: [{{name: a, image: '{image}'}}]}}")).to_string();
+        let arena = Arena::new();
+        let defaulted = json!(api::with_defaults(&arena, read_json(&arena, &pod).unwrap()));
+        assert_eq!(defaulted["spec"]["containers"][0]["imagePullPolicy"], expected, "{image}");
+    }
 }
 
 /// The grammar once more, in another form.

@@ -5,6 +5,7 @@ use podgate_document::Value;
 use crate::api::edit::{EMPTY, Edit};
 use crate::api::resources::{CONTAINER_LISTS, is_huge_pages, is_pod_level, totals};
 use crate::api::volume_sources;
+use crate::rules::images::means_latest;
 
 const INIT_CONTAINER_ANNOTATIONS: [&str; 4] = [
     "pod.beta.kubernetes.io/init-containers",
@@ -94,48 +95,5 @@ fn fill_pull_policy(holder: &mut Edit<'_>, policy: &'static str, image: &str) {
     if !holder.has(policy) {
         let is_latest = means_latest(holder.get(image).text());
         holder.set(policy, if is_latest { "Always" } else { "IfNotPresent" });
-    }
-}
-
-/// Whether `image` is a valid reference that has the tag `latest`, or neither tag nor digest.
-fn means_latest(image: &str) -> bool {
-    let is_hex = |text: &str| text.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'));
-    let name = match image.split_once(":latest@") {
-        None => image.strip_suffix(":latest").unwrap_or(image),
-        Some((name, digest)) => {
-            match digest.split_once(':').map(|(by, hex)| (by, hex.len(), hex)) {
-                Some(("sha256", 64, hex) | ("sha384", 96, hex) | ("sha512", 128, hex))
-                    if is_hex(hex) =>
-                {
-                    name
-                }
-                _ => return false,
-            }
-        }
-    };
-    let is_separator =
-        |text: &str| matches!(text, "." | "_" | "__") || text.bytes().all(|b| b == b'-');
-    let is_word = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
-    let is_component = |text: &str| {
-        text.starts_with(is_word)
-            && text.ends_with(is_word)
-            && text.split(is_word).all(is_separator)
-    };
-    let path =
-        name.split_once('/').filter(|(first, _)| is_host(first)).map_or(name, |split| split.1);
-    let is_id = image.len() == 64 && is_hex(image);
-    !is_id && path.len() <= 255 && path.split('/').all(is_component)
-}
-
-fn is_host(text: &str) -> bool {
-    let is_port = |port: &str| !port.is_empty() && port.bytes().all(|b| b.is_ascii_digit());
-    let host =
-        text.rsplit_once(':').filter(|(_, port)| is_port(port)).map_or(text, |split| split.0);
-    match host.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
-        Some(ip) => !ip.is_empty() && ip.bytes().all(|b| b.is_ascii_hexdigit() || b == b':'),
-        None => host.split('.').all(|label| {
-            let is_plain = label.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-');
-            is_plain && !label.is_empty() && !label.starts_with('-') && !label.ends_with('-')
-        }),
     }
 }

@@ -17,6 +17,7 @@ use std::sync::Arc;
 
 pub use fields::ImageField;
 pub(crate) use fields::build_type_errors;
+pub(crate) use reference::means_latest;
 pub use reference::{DOCKER_HUB, InvalidReference, Reference, canonical_host, is_digest};
 pub(crate) use settings::Settings;
 

@@ -148,6 +148,18 @@ impl fmt::Display for Reference<'_> {
     }
 }
 
+/// Whether the API server reads `text` as an image with the tag `latest`, and so always pulls it.
+pub(crate) fn means_latest(text: &str) -> bool {
+    let (name, tag, digest) = split(text);
+    // Its parser also takes `a_b.c/d`, whose first segment is no valid host, as a bare path.
+    let is_bare_path = || name.len() <= MAX_PATH_BYTES && is_path(name);
+    tag.map_or(digest.is_none(), |tag| tag == LATEST)
+        && match Reference::parse(text) {
+            Err(InvalidReference::Format) => is_bare_path() && digest.is_none_or(is_digest),
+            parsed => parsed.is_ok(),
+        }
+}
+
 /// The name, tag and digest as written. A colon before the last slash is a port's.
 pub(super) fn split(text: &str) -> (&str, Option<&str>, Option<&str>) {
     let (rest, digest) = cut(text, b'@').map_or((text, None), |(a, b)| (a, Some(b)));
