@@ -420,3 +420,16 @@ fn a_container_with_no_name_is_rewritten_without_a_record() {
         json!({"spec": {"containers": [{"image": "m.io/hub/library/a:1"}]}})
     );
 }
+
+#[test]
+fn an_update_of_any_container_with_no_name_is_judged() {
+    let service = |first: &str, second: &str| {
+        let containers = json!([{"image": first}, {"image": second}]);
+        json!({"apiVersion": "serving.knative.dev/v1", "kind": "Service", "metadata": {"name": "s"},
+               "spec": {"template": {"spec": {"containers": containers}}}})
+    };
+    let (policies, old) = (images("{allow: [m.test]}"), service("m.test/a", "m.test/b"));
+    for new in [service("x.test/a", "m.test/b"), service("m.test/a", "x.test/a")] {
+        policies.review(&update(&old, &new, "")).assert_denied("\"x.test/a\" is not from");
+    }
+}

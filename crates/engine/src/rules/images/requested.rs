@@ -28,12 +28,15 @@ pub(super) fn changed<'a>(cx: &Context<'a>) -> Vec<ImageField<'a>> {
     let old_object = Node::root(cx.arena, cx.request.old_object);
     let old = ImageField::among(cx.request.kind, cx.previous, old_object);
     let old: HashSet<_> = old.iter().map(|field| (place(field), field.target())).collect();
-    // A template's pod has had podgate's changes and the old template has not.
-    let written = cx.owner.and(cx.submitted).into_iter().flat_map(|pod| ImageField::in_pod(&pod));
-    let written: HashMap<_, _> = written.map(|field| (place(&field), field.target())).collect();
+    let is_new = |field: &ImageField<'a>| !old.contains(&(place(field), field.target()));
+    // A template's pod has had podgate's changes and the old template has not, so the template as
+    // written is compared. Containers without names share a place, and change together.
+    let mut is_written_anew = HashMap::<_, bool>::default();
+    for field in cx.owner.and(cx.submitted).iter().flat_map(ImageField::in_pod) {
+        *is_written_anew.entry(place(&field)).or_default() |= is_new(&field);
+    }
     fields.retain(|field| {
-        let target = written.get(&place(field)).copied().unwrap_or_else(|| field.target());
-        !old.contains(&(place(field), target))
+        is_written_anew.get(&place(field)).copied().unwrap_or_else(|| is_new(field))
     });
     fields
 }
