@@ -2,9 +2,10 @@
 
 mod support;
 
-use podgate_engine::{Origin, Phase};
+use podgate_document::{Arena, read_json};
+use podgate_engine::{Manifest, Offline, Origin, Phase, Submitter};
 use serde_json::{Value as Json, json};
-use support::{Outcome, Policies, create, deployment, pod, pod_policy, update, yaml};
+use support::{NOW, Outcome, Policies, create, deployment, pod, pod_policy, update, yaml};
 
 const GOOD: &str = "sha256:1111111111111111111111111111111111111111111111111111111111111111";
 const BAD: &str = "sha256:2222222222222222222222222222222222222222222222222222222222222222";
@@ -282,6 +283,24 @@ fn streams_come_before_mirrors_and_rules_see_the_mirror() {
     );
     assert_eq!(admitted_image(&policies, &running("db:8")), format!("r.io/p/db@{GOOD}"));
     assert_eq!(admitted_image(&policies, &running("nginx")), "m.test/library/nginx");
+}
+
+#[test]
+fn a_stream_is_read_once_for_all_of_its_tags() {
+    let stream = json!({"apiVersion": "image.openshift.io/v1", "kind": "ImageStream",
+        "metadata": {"name": "big", "annotations": {"note": "x".repeat(100_000)}},
+        "spec": {"lookupPolicy": {"local": true}}, "status": {"dockerImageRepository": "r.io/big"}});
+    let policies = Policies::load(&format!("{}---\n{stream}", config_text(""))).0;
+    let container = |index| json!({"name": format!("c{index}"), "image": format!("big:{index}")});
+    let mut pod = running("");
+    pod["spec"]["containers"] = (0..1000).map(container).collect();
+
+    let (arena, text, submitter) = (Arena::new(), pod.to_string(), Submitter::default());
+    let facts = Offline { policies: &policies, now: NOW.parse().unwrap() };
+    let manifest = Manifest::of(read_json(&arena, &text).unwrap());
+    let verdict = policies.judge(&arena, manifest, &submitter, &facts).unwrap();
+    assert_eq!(json!(verdict.edited(&arena))["spec"]["containers"][999]["image"], "r.io/big:999");
+    assert!(arena.capacity() < 32 << 20, "{}", arena.capacity());
 }
 
 #[test]

@@ -104,7 +104,7 @@ impl ImagePolicy {
             return Ok(Vec::new());
         }
         let ignored = cx.namespace()?.get("metadata").get("annotations").get(IGNORE_RULES).text();
-        let resolver = Resolver { cx, catalog: &self.catalog, all_names_are_local };
+        let resolver = Resolver::new(cx, &self.catalog, all_names_are_local);
         let of_owner = self.judged_with_owner(cx);
 
         let ruling_on = |target| -> Answer<Ruling<'a>> {

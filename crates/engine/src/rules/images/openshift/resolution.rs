@@ -1,6 +1,8 @@
 //! Finding the Image that a reference stands for, through image streams.
 
-use foldhash::HashSet;
+use std::cell::RefCell;
+
+use foldhash::{HashMap, HashSet};
 use podgate_document::Value;
 
 use crate::Kind;
@@ -38,10 +40,12 @@ pub(super) struct Resolved<'a> {
 pub(super) type Resolution<'a> = Result<Resolved<'a>, String>;
 
 pub(super) struct Resolver<'c, 'a> {
-    pub cx: &'c Context<'a>,
-    pub catalog: &'a Catalog,
+    cx: &'c Context<'a>,
+    catalog: &'a Catalog,
     /// Whether the object has the `resolve-names` annotation.
-    pub all_names_are_local: bool,
+    all_names_are_local: bool,
+    /// The objects read so far, by kind, namespace and name. Many references can lead to one.
+    opened: RefCell<HashMap<[String; 3], Option<Value<'a>>>>,
 }
 
 impl Catalog {
@@ -75,7 +79,11 @@ impl Catalog {
     }
 }
 
-impl<'a> Resolver<'_, 'a> {
+impl<'c, 'a> Resolver<'c, 'a> {
+    pub fn new(cx: &'c Context<'a>, catalog: &'a Catalog, all_names_are_local: bool) -> Self {
+        Self { cx, catalog, all_names_are_local, opened: RefCell::default() }
+    }
+
     pub fn resolve(&self, target: Target<'a>) -> Answer<Resolution<'a>> {
         let own = self.cx.request.namespace;
         let namespace = if target.namespace.is_empty() { own } else { target.namespace };
@@ -180,7 +188,14 @@ impl<'a> Resolver<'_, 'a> {
     }
 
     fn fetch(&self, kind: Kind<'_>, namespace: &str, name: &str) -> Answer<Option<Value<'a>>> {
-        Ok(self.cx.facts.fetch(kind, namespace, name)?.map(|stored| stored.open(self.cx.arena)))
+        let key = [kind.name, namespace, name].map(String::from);
+        if let Some(&object) = self.opened.borrow().get(&key) {
+            return Ok(object);
+        }
+        let stored = self.cx.facts.fetch(kind, namespace, name)?;
+        let object = stored.map(|stored| stored.open(self.cx.arena));
+        self.opened.borrow_mut().insert(key, object);
+        Ok(object)
     }
 }
 
