@@ -45,34 +45,40 @@ impl<'a> Context<'a> {
         errors
     }
 
-    /// Containers outside the pod's spec, when it has none. An object with none anywhere is let
-    /// be: it is a patch, or refers to another's template.
+    /// Containers outside the pod's spec: an unknown field, for which kubectl refuses the object
+    /// and other clients lose the containers. An object with none anywhere is let be: it is a
+    /// patch, or refers to another's template.
     fn misplaced_containers(&self) -> Option<Invalid<'a>> {
         let (workload, pod) = (self.workload?, self.template());
-        if pod.is_some_and(|pod| !pod.spec.value().get("containers").is_null()) {
+        let has_own = pod.is_some_and(|pod| !pod.spec.value().get("containers").is_null());
+        // An API server has already dropped unknown fields, and a custom kind may well have other
+        // containers elsewhere.
+        if has_own && (self.origin == Origin::Webhook || workload.is_custom()) {
             return None;
         }
         if workload.is_custom() {
-            // Such a kind may well have other containers elsewhere.
             let stray = pod?.node.get("containers").present()?;
             let problem = "the `template` of a `workloads` entry must lead to a pod template, \
                 which has its containers under `spec`";
             return self.changes(|pod| pod.node.value()).then(|| stray.invalid(problem));
         }
         let spec = workload.pod_spec_path()?;
-        let mut fields = self.object().entries().filter(|(key, _)| *key != "status");
-        let stray = fields.find_map(|field| containers_outside(&spec, field))?;
+        let stray = containers_outside(&spec, "", self.object())?;
         Some(stray.invalid(format_args!("containers belong in `{spec}`; check the indentation")))
     }
 }
 
-/// The first list of containers in a field that is not one of the pod spec's own.
-fn containers_outside<'a>(spec: &str, (key, node): (&str, Node<'a>)) -> Option<Node<'a>> {
+/// The first list of containers at or below `node`, the value of `key`, that is not in `spec`.
+fn containers_outside<'a>(spec: &str, key: &str, node: Node<'a>) -> Option<Node<'a>> {
     match (key, node.value()) {
-        ("containers" | "initContainers" | "ephemeralContainers", Value::List([_, ..])) => {
-            (node.path().to_string() != format!("{spec}.{key}")).then_some(node)
+        ("containers" | "initContainers" | "ephemeralContainers", Value::List([_, ..]))
+            if node.path().to_string() != format!("{spec}.{key}") =>
+        {
+            Some(node)
         }
-        _ => (node.entries().chain(node.items().map(|item| ("", item))))
-            .find_map(|field| containers_outside(spec, field)),
+        // The server writes the first two, and a Rollout's plugins take any settings.
+        ("status" | "managedFields" | "plugin" | "plugins", _) => None,
+        (_, Value::List(_)) => node.items().find_map(|item| containers_outside(spec, "", item)),
+        _ => node.entries().find_map(|(key, child)| containers_outside(spec, key, child)),
     }
 }

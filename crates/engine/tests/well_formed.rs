@@ -93,6 +93,41 @@ fn misplaced_containers_are_denied() {
 }
 
 #[test]
+fn misplaced_containers_are_denied_beside_well_placed_ones() {
+    let policies = Policies::load(&pod_policy("p", "{}"));
+    for (pointer, parent) in [
+        ("", ""),
+        ("/metadata", "metadata."),
+        ("/spec", "spec."),
+        ("/spec/template", "spec.template."),
+        ("/spec/template/metadata", "spec.template.metadata."),
+        ("/spec/template/spec/containers/0", "spec.template.spec.containers[0]."),
+    ] {
+        for list in ["initContainers", "containers", "ephemeralContainers"] {
+            let mut slipped = deployment("{containers: [{name: a, image: a}]}");
+            slipped.pointer_mut(pointer).unwrap()[list] = json!([{"name": "b", "image": "b"}]);
+            for outcome in [policies.check(&slipped), policies.review(&create(&slipped))] {
+                outcome.assert_denied("containers belong in `spec.template.spec`");
+                assert_eq!(outcome.findings, [format!("deny request/malformed {parent}{list}")]);
+            }
+        }
+    }
+}
+
+#[test]
+fn containers_may_stand_in_settings_that_are_not_kubernetes_own() {
+    let policy = "{workloads: [{group: a.io, kind: Task, template: spec.template}]}";
+    let plugin =
+        format!("strategy: {{canary: {{steps: [{{plugin: {{config: {{{PRIVILEGED}}}}}}}]}}}}");
+    for (api_version, kind, field) in
+        [("argoproj.io/v1alpha1", "Rollout", plugin.as_str()), ("a.io/v1", "Task", PRIVILEGED)]
+    {
+        let spec = format!("spec: {{template: {{spec: {{{PRIVILEGED}}}}}, {field}}}");
+        assert_eq!(findings(policy, &object(api_version, kind, &spec)), [""; 0], "{kind}");
+    }
+}
+
+#[test]
 fn a_workload_with_no_containers_of_its_own_passes() {
     for (api_version, kind, spec) in [
         ("apps/v1", "Deployment", "replicas: 3"),
