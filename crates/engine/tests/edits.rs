@@ -237,6 +237,21 @@ fn apparmor_sets_the_field_and_keeps_an_annotation_in_agreement() {
 }
 
 #[test]
+fn each_of_many_containers_gets_its_own_profile_and_annotation() {
+    let names = || (0..2000).map(|index| format!("c{index}"));
+    let annotation = |name: &str| WEB_PROFILE.replace("web", name);
+    let profiles: Json = names().map(|name| (name.clone(), format!("localhost/{name}"))).collect();
+    let policies = policy(&json!({"appArmor": {"containers": profiles}}).to_string());
+    let mut written = pod(BARE);
+    written["spec"]["containers"] = names().map(|name| json!({"name": name})).collect();
+    written["metadata"]["annotations"] = names().map(|n| (annotation(&n), "unconfined")).collect();
+
+    let expected: Json = names().map(|n| (annotation(&n), format!("localhost/{n}"))).collect();
+    assert_eq!(settled(&policies, &written)["metadata"]["annotations"], expected);
+    assert_eq!(validated(&policies, &create(&written)).findings.len(), 2 * 2000);
+}
+
+#[test]
 fn apparmor_leaves_windows_pods_and_inherited_profiles_alone() {
     let policies = policy("{appArmor: {profile: runtime/default}}");
     for field in

@@ -59,6 +59,11 @@ impl Selector {
         self.match_labels.is_empty() && self.match_expressions.is_empty()
     }
 
+    pub fn reads(&self, key: &str) -> bool {
+        self.match_labels.contains_key(key)
+            || self.match_expressions.iter().any(|Requirement(expression)| expression.key == key)
+    }
+
     pub fn matches(&self, labels: Value<'_>) -> bool {
         let label = |key| labels.find(key).map(Value::text);
         self.match_labels.iter().all(|(key, value)| label(key) == Some(value))

@@ -82,14 +82,18 @@ impl Rbac {
     }
 
     pub fn authorize_names(&self, access: &Access<'_>, names: &[&str]) -> Vec<bool> {
-        let mut allowed = vec![access.user.groups.contains(&SUPERUSERS); names.len()];
+        if access.user.groups.contains(&SUPERUSERS) {
+            return vec![true; names.len()];
+        }
+        let mut allowed = HashSet::default();
         let rules = self.grants(access).flat_map(|grant| &*grant.rules);
         for rule in rules.filter(|rule| rule.covers(access)) {
-            for (allowed, name) in allowed.iter_mut().zip(names) {
-                *allowed = *allowed || rule.covers_name(name);
+            if rule.resource_names.is_empty() {
+                return vec![true; names.len()];
             }
+            allowed.extend(rule.resource_names.iter().map(String::as_str));
         }
-        allowed
+        names.iter().map(|name| allowed.contains(name)).collect()
     }
 
     /// Whether any subject, in any namespace, has `access` to any name.

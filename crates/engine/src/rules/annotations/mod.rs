@@ -65,8 +65,11 @@ impl<'a> Field<'a> {
     fn annotation(pod: &Pod<'a>, key: &'a str) -> Self {
         let holder = if pod.node.path().is_root() { pod.metadata } else { pod.node }.path();
         let (open, close) = if is_seccomp(key) { (".", "") } else { ("[", "]") };
-        let name = format_args!("{holder}.annotations{open}{key}{close}");
-        Self::named(pod.annotations().get(key), name)
+        let arena = pod.node.arena();
+        Self {
+            path: pod.annotations().path().join(arena, key),
+            name: arena.format(format_args!("{holder}.annotations{open}{key}{close}")),
+        }
     }
 
     fn invalid(self, cx: &mut Context<'a>, rule: &'a str, value: &str, detail: impl Display) {

@@ -1,12 +1,13 @@
 //! Choosing among the candidates.
 
-use podgate_document::{Draft, Step};
+use podgate_document::Draft;
 
 use super::grants::{Claimants, Holder};
 use super::model::Constraint;
 use super::system::System;
 use super::trial::{Case, Fill, Latitude};
 use crate::facts::Answer;
+use crate::rules::edits::bulk;
 
 /// A pod, those who stand behind it, and the policies to try on it.
 pub(super) struct Contest<'c, 'a> {
@@ -65,12 +66,5 @@ impl<'a> Contest<'_, 'a> {
 }
 
 pub(super) fn fill_in<'a>(draft: &mut Draft<'a>, fills: &[Fill<'a>]) {
-    for Fill { edit, .. } in fills {
-        match edit.path.split_last() {
-            Some((map, Step::Key(key))) if edit.is_new_key => {
-                draft.at(map).entries().push((key, Draft::new(edit.value)));
-            }
-            _ => draft.set(edit.path, edit.value),
-        }
-    }
+    bulk::set_all(draft, fills.iter().map(|Fill { edit, .. }| (edit.path, edit.value)));
 }

@@ -47,7 +47,7 @@ pub(super) struct Member<'a> {
     /// These two are the container's own.
     pub selinux: Option<SeLinux<&'a str>>,
     pub seccomp: Profiles<'a>,
-    pub apparmor: AppArmor<'a>,
+    pub apparmor: Option<AppArmor<'a>>,
     pub waivers: Waivers,
 }
 
@@ -58,15 +58,11 @@ pub(super) struct Profiles<'a> {
     pub field: &'a str,
 }
 
+/// An AppArmor profile, spelt as in an annotation, and where it is set.
 #[derive(Clone, Copy)]
-pub(super) enum AppArmor<'a> {
-    Unset,
-    /// An annotation is there, and empty.
-    Blank,
-    Set {
-        profile: &'a str,
-        at: Node<'a>,
-    },
+pub(super) struct AppArmor<'a> {
+    pub profile: &'a str,
+    pub at: Node<'a>,
 }
 
 pub(super) struct Volume<'a> {
@@ -169,19 +165,15 @@ fn spelt<'a>(arena: &'a Arena, field: Value<'a>) -> &'a str {
 fn apparmor<'a>(
     own: &Container<'a>,
     annotation: Option<Node<'a>>,
-    of_pod: Option<(&'a str, Node<'a>)>,
-) -> AppArmor<'a> {
-    let annotated = annotation.map(|node| (node.text(), node)).filter(|(text, _)| !text.is_empty());
-    match apparmor_field(own.security).or(annotated).or(of_pod) {
-        Some((profile, at)) => AppArmor::Set { profile, at },
-        None if annotation.is_some() => AppArmor::Blank,
-        None => AppArmor::Unset,
-    }
+    of_pod: Option<AppArmor<'a>>,
+) -> Option<AppArmor<'a>> {
+    let annotated = annotation.map(|at| AppArmor { profile: at.text(), at });
+    apparmor_field(own.security).or(annotated.filter(|set| !set.profile.is_empty())).or(of_pod)
 }
 
-fn apparmor_field<'a>(security: Node<'a>) -> Option<(&'a str, Node<'a>)> {
+fn apparmor_field(security: Node<'_>) -> Option<AppArmor<'_>> {
     let profile = spelt(security.arena(), security.value().get("appArmorProfile"));
-    (!profile.is_empty()).then(|| (profile, security.get("appArmorProfile")))
+    (!profile.is_empty()).then(|| AppArmor { profile, at: security.get("appArmorProfile") })
 }
 
 fn volumes<'a>(system: System, pod: &Pod<'a>) -> Vec<Volume<'a>> {

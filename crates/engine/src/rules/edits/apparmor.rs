@@ -65,8 +65,8 @@ impl AppArmor {
         let annotations = by_container(&pod, APPARMOR_CONTAINER);
         plan.under("apparmor/profile");
         for container in cx.new_containers() {
-            let named = self.containers.iter().find(|(name, _)| ***name == *container.name);
-            let Some(ProfileName(name)) = named.map(|named| named.1).or(self.profile.as_ref())
+            let Some(ProfileName(name)) =
+                self.containers.get(container.name).or(self.profile.as_ref())
             else {
                 continue;
             };

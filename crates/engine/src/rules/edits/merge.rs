@@ -2,9 +2,17 @@
 
 use podgate_document::{Arena, Value};
 
+use super::bulk;
+
 /// The first item of that name.
 pub(crate) fn named<'a>(list: Value<'a>, name: &str) -> Option<Value<'a>> {
     list.items().iter().copied().find(|item| item.get("name").text() == name)
+}
+
+/// A function that tells whether no item of `list` has a given value in `field`.
+pub(super) fn lacks(list: Value<'_>, field: &str) -> impl FnMut(&str) -> bool {
+    let mut find = bulk::finder(list.items().iter().map(move |item| (item.get(field).text(), ())));
+    move |key| find(key).is_none()
 }
 
 /// `list`, then those of `items` whose `field` has a value that none of its own has.
@@ -14,11 +22,9 @@ pub(crate) fn filled<'a>(
     field: &str,
     items: impl IntoIterator<Item = Value<'a>>,
 ) -> Value<'a> {
-    let is_missing = |item: &Value| {
-        let key = item.get(field).text();
-        list.items().iter().all(|own| own.get(field).text() != key)
-    };
-    let mut missing = items.into_iter().filter(is_missing).peekable();
+    let mut is_missing = lacks(list, field);
+    let mut missing =
+        items.into_iter().filter(|item| is_missing(item.get(field).text())).peekable();
     if missing.peek().is_none() {
         return list;
     }

@@ -1,5 +1,6 @@
 //! Names that are checked as a policy loads, so that no edit can make a pod invalid.
 
+use std::borrow::Borrow;
 use std::collections::BTreeMap;
 use std::ops::Deref;
 
@@ -66,6 +67,12 @@ checked_name!(LabelValue, "a valid value", names::label_value);
 checked_name!(ObjectName, "a valid name", names::subdomain);
 checked_name!(ContainerName, "a container's name", names::dns_label);
 checked_name!(AnnotationKey, "an annotation that a policy can set", annotation_complaints);
+
+impl Borrow<str> for ContainerName {
+    fn borrow(&self) -> &str {
+        self
+    }
+}
 
 /// The API server holds these annotations to rules that depend on the rest of the pod.
 fn annotation_complaints(key: &str) -> Vec<String> {

@@ -6,7 +6,7 @@ use podgate_document::{Node, Value};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Annotations, Labels, Plan, Toleration, pairs};
+use super::{Annotations, Labels, Plan, Toleration, bulk, pairs};
 use crate::context::{Context, Event};
 use crate::facts::Answer;
 use crate::policy::Selector;
@@ -68,15 +68,9 @@ impl Overrides {
     fn plan<'a>(&'a self, cx: &Context<'a>) -> Plan<'a> {
         let mut plan = Plan::default();
         let Some((pod, event)) = cx.pod() else { return plan };
-        // A running pod is held only to the keys that an update touches.
-        let is_open = |map: fn(&Pod<'a>) -> Node<'a>, key| match event {
-            Event::Create => true,
-            Event::Update | Event::Status => cx.changes(|pod| map(pod).value().get(key)),
-            Event::EphemeralContainers | Event::Resize => false,
-        };
-        let labels = pairs(&self.labels).filter(|&(key, _)| is_open(Pod::labels, key));
+        let labels = in_force(cx, event, Pod::labels, pairs(&self.labels));
         plan.under("overrides/labels").set_keys(pod.labels(), labels);
-        let annotations = pairs(&self.annotations).filter(|&(k, _)| is_open(Pod::annotations, k));
+        let annotations = in_force(cx, event, Pod::annotations, pairs(&self.annotations));
         plan.under("overrides/annotations").annotate(pod.annotations(), annotations);
         if event == Event::Create {
             plan.under("overrides/node-selector");
@@ -112,7 +106,7 @@ impl Overrides {
         let selector = if is_plain { arena.map([("matchLabels", selector)]) } else { selector };
         let Ok(selector) = Node::root(arena, selector).decode::<Selector>() else { return };
         let own = Node::root(arena, written.labels().value());
-        for (key, value) in pairs(&self.labels) {
+        for (key, value) in pairs(&self.labels).filter(|(key, _)| selector.reads(key)) {
             let label = pod.labels().get(key);
             if label.as_str() == Some(value)
                 && selector.matches(own.value())
@@ -128,4 +122,23 @@ impl Overrides {
             }
         }
     }
+}
+
+/// The overrides of one map that hold for this request. A running pod is held only to the keys
+/// that an update touches.
+fn in_force<'a>(
+    cx: &Context<'a>,
+    event: Event,
+    map: fn(&Pod<'a>) -> Node<'a>,
+    overrides: impl Iterator<Item = (&'a str, &'a str)>,
+) -> impl Iterator<Item = (&'a str, &'a str)> {
+    let finder = |pod: Option<Pod<'a>>| pod.map(|pod| bulk::key_finder(map(&pod).value()));
+    let mut versions = finder(cx.previous).zip(finder(cx.submitted));
+    overrides.filter(move |(key, _)| match event {
+        Event::Create => true,
+        Event::Update | Event::Status => versions
+            .as_mut()
+            .is_none_or(|(old, new)| old(key).unwrap_or_default() != new(key).unwrap_or_default()),
+        Event::EphemeralContainers | Event::Resize => false,
+    })
 }

@@ -2,7 +2,7 @@
 
 use podgate_document::{Arena, Draft, Node, Path, Step, Value};
 
-use super::merge;
+use super::{bulk, merge};
 use crate::context::Context;
 use crate::facts::Answer;
 use crate::rules::{Rule, Stage};
@@ -45,9 +45,12 @@ impl<'a> Plan<'a> {
     }
 
     pub fn set(&mut self, place: Node<'a>, value: impl Into<Value<'a>>) {
-        let (old, new) = (place.value(), value.into());
+        self.change(place.path(), place.value(), value.into());
+    }
+
+    fn change(&mut self, path: Path<'a>, old: Value<'a>, new: Value<'a>) {
         if old != new {
-            let (rule, container, path) = (self.rule, self.container, place.path());
+            let (rule, container) = (self.rule, self.container);
             self.edits.push(Edit { rule, container, path, old, new, is_possible: true });
         }
     }
@@ -59,11 +62,18 @@ impl<'a> Plan<'a> {
     }
 
     pub fn set_keys(&mut self, map: Node<'a>, pairs: impl Iterator<Item = (&'a str, &'a str)>) {
-        pairs.for_each(|(key, value)| self.set(map.get(key), value));
+        let mut find = bulk::key_finder(map.value());
+        for (key, value) in pairs {
+            self.change(
+                map.path().join(map.arena(), key),
+                find(key).unwrap_or_default(),
+                value.into(),
+            );
+        }
     }
 
     pub fn fill_keys(&mut self, map: Node<'a>, pairs: impl Iterator<Item = (&'a str, &'a str)>) {
-        self.set_keys(map, pairs.filter(|(key, _)| map.find(key).is_none()));
+        self.set_keys(map, missing_from(map.value(), pairs));
     }
 
     /// Sets annotations, as far as the API server has room for them.
@@ -87,7 +97,7 @@ impl<'a> Plan<'a> {
         map: Node<'a>,
         pairs: impl Iterator<Item = (&'a str, &'a str)>,
     ) {
-        self.annotate(map, pairs.filter(|(key, _)| map.find(key).is_none()));
+        self.annotate(map, missing_from(map.value(), pairs));
     }
 
     /// See [`merge::filled`].
@@ -103,9 +113,8 @@ impl<'a> Plan<'a> {
     /// `object` with the edits made.
     pub fn applied_to(&self, arena: &'a Arena, object: Value<'a>) -> Value<'a> {
         let mut draft = Draft::new(object);
-        for edit in self.edits.iter().filter(|edit| edit.is_possible) {
-            draft.set(edit.path, edit.new);
-        }
+        let possible = self.edits.iter().filter(|edit| edit.is_possible);
+        bulk::set_all(&mut draft, possible.map(|edit| (edit.path, edit.new)));
         draft.finish(arena)
     }
 
@@ -118,13 +127,14 @@ impl<'a> Plan<'a> {
     /// Reports each edit as one that the object lacks.
     pub fn report(self, cx: &mut Context<'a>) {
         const MOST_SHOWN: usize = 200;
+        let is_mirror = !self.edits.is_empty() && cx.template().is_some_and(|pod| pod.is_mirror());
         for edit in self.edits {
             let wanted = edit.new.to_string();
             let message = format_args!("{} must be {}", edit.path, clipped(&wanted, MOST_SHOWN));
-            let help = match cx.template() {
-                _ if !edit.is_possible => Some("the pod's annotations would pass 256 KiB"),
-                Some(pod) if pod.is_mirror() => Some("a mirror pod is never changed; set it there"),
-                _ => None,
+            let help = if edit.is_possible {
+                is_mirror.then_some("a mirror pod is never changed; set it there")
+            } else {
+                Some("the pod's annotations would pass 256 KiB")
             };
             let finding = cx.finding(edit.rule, edit.path, message);
             cx.report(Finding { container: edit.container, help, ..finding });
@@ -148,9 +158,17 @@ impl<'a> Plan<'a> {
                 entry.rule.mutate(&mut trial)?;
             }
         }
-        let settled = trial.request.object;
-        self.edits.retain(|edit| !edit.is_possible || settled.at(edit.path) != edit.old);
+        let mut settled = bulk::path_finder(trial.request.object);
+        self.edits.retain(|edit| !edit.is_possible || settled(edit.path) != edit.old);
         self.report(cx);
         Ok(())
     }
+}
+
+fn missing_from<'a>(
+    map: Value<'a>,
+    pairs: impl Iterator<Item = (&'a str, &'a str)>,
+) -> impl Iterator<Item = (&'a str, &'a str)> {
+    let mut find = bulk::key_finder(map);
+    pairs.filter(move |(key, _)| find(key).is_none())
 }

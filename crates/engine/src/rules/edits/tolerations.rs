@@ -64,8 +64,8 @@ impl Toleration {
     /// the built-in ones at the end, where they would stand had the author written them.
     pub fn overriding<'a>(all: &'a [Self], arena: &'a Arena, own: Value<'a>) -> Value<'a> {
         let merged = merge::overridden(arena, own, "key", Self::values(all, arena));
-        let is_new = |it: &&Self| own.items().iter().all(|own| own.get("key").text() != it.0.key);
-        let new = all.iter().filter(is_new).count();
+        let mut is_new = merge::lacks(own, "key");
+        let new = all.iter().filter(|Self(written)| is_new(&written.key)).count();
         if new == 0 {
             return merged;
         }

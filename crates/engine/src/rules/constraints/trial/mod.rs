@@ -95,15 +95,13 @@ pub(super) struct Fill<'a> {
 pub(super) struct Edit<'a> {
     pub path: Path<'a>,
     pub value: Value<'a>,
-    /// Whether `path` is known to be a new key, which a large map then need not be searched for.
-    pub is_new_key: bool,
     /// Why the API server would refuse the pod after this edit.
     pub conflict: Option<&'static str>,
 }
 
 impl<'a> Edit<'a> {
     fn set(node: Node<'a>, value: impl Into<Value<'a>>) -> Self {
-        Self { path: node.path(), value: value.into(), is_new_key: false, conflict: None }
+        Self { path: node.path(), value: value.into(), conflict: None }
     }
 }
 
@@ -159,9 +157,9 @@ struct Inherited<'a> {
     /// `None` where the policy has no ranges, or its namespace gives none.
     uids: Option<&'a [Range]>,
     selinux: Option<SeLinux<&'a str>>,
-    /// The profile that the pod was judged by, and the one that its containers inherit.
-    judged_seccomp: &'a str,
+    /// The profile that containers inherit, and whether it is the one that the pod was judged by.
     seccomp: &'a str,
+    is_seccomp_judged: bool,
 }
 
 struct Trial<'t, 'a> {

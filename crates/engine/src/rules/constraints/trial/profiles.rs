@@ -35,7 +35,8 @@ impl<'a> Trial<'_, 'a> {
             ("", ..) => self.also_fill(Check::Seccomp, None, annotate(field)),
             _ => inherited = self.heed_annotation(None, self.subject.seccomp)?,
         }
-        (self.inherited.judged_seccomp, self.inherited.seccomp) = (profile, inherited);
+        self.inherited.seccomp = inherited;
+        self.inherited.is_seccomp_judged = profile == inherited;
         if self.allows_seccomp(profile) {
             return Continue(());
         }
@@ -51,7 +52,7 @@ impl<'a> Trial<'_, 'a> {
         let describe = |t: &Self| t.seccomp_objection(Some(member), profile);
         match () {
             () if self.allows_seccomp(profile) => Continue(()),
-            () if own.is_empty() && profile == self.inherited.judged_seccomp => {
+            () if own.is_empty() && self.inherited.is_seccomp_judged => {
                 self.echo(Check::Seccomp, member, describe)
             }
             () => self.fault(Check::Seccomp, Some(member), describe),
@@ -123,7 +124,7 @@ impl<'a> Trial<'_, 'a> {
     pub(super) fn apparmor(&mut self, member: &Member<'a>) -> Flow {
         let Some(choices) = &self.policy.apparmor else { return Continue(()) };
         let (profile, at) = match (member.apparmor, &choices.default) {
-            (AppArmor::Set { profile, at }, _) => (profile, Some(at)),
+            (Some(AppArmor { profile, at }), _) => (profile, Some(at)),
             (_, Some(default))
                 if self
                     .fill(Check::AppArmor, Some(member), |t| t.set_apparmor(member, default))? =>
@@ -163,7 +164,7 @@ impl<'a> Trial<'_, 'a> {
         Edit {
             path: self.annotation(self.key(APPARMOR_CONTAINER, member)),
             value: profile.into(),
-            is_new_key: matches!(member.apparmor, AppArmor::Unset),
+
             conflict: None,
         }
     }
