@@ -76,18 +76,29 @@ pub struct User<'a> {
 
 impl<'a> User<'a> {
     const AUTHENTICATED: &'static str = "system:authenticated";
+    const UNAUTHENTICATED: &'static str = "system:unauthenticated";
+
+    /// A service account with its own two groups. Unlike a real token's user, it is not in
+    /// `system:authenticated`.
+    pub(crate) fn service_account(arena: &'a Arena, namespace: &str, name: &str) -> Self {
+        let own_group = arena.format(format_args!("system:serviceaccounts:{namespace}"));
+        Self {
+            name: arena.format(format_args!("system:serviceaccount:{namespace}:{name}")),
+            groups: arena.copy(&["system:serviceaccounts", own_group]),
+            ..Self::default()
+        }
+    }
 
     /// The user that the API server makes of kubectl's `--as` and `--as-group`.
     pub fn impersonated(arena: &'a Arena, name: &'a str, groups: &[&'a str]) -> Self {
         let mut groups = groups.to_vec();
         let account = name.strip_prefix("system:serviceaccount:").and_then(|n| n.split_once(':'));
-        if let (Some((namespace, _)), []) = (account, groups.as_slice()) {
-            let own = arena.format(format_args!("system:serviceaccounts:{namespace}"));
-            groups.extend(["system:serviceaccounts", own]);
+        if let (Some((namespace, account)), []) = (account, groups.as_slice()) {
+            groups.extend(Self::service_account(arena, namespace, account).groups);
         }
-        if !groups.iter().any(|&g| g == Self::AUTHENTICATED || g == "system:unauthenticated") {
+        if !groups.iter().any(|&g| g == Self::AUTHENTICATED || g == Self::UNAUTHENTICATED) {
             let anonymous = name == "system:anonymous";
-            groups.push(if anonymous { "system:unauthenticated" } else { Self::AUTHENTICATED });
+            groups.push(if anonymous { Self::UNAUTHENTICATED } else { Self::AUTHENTICATED });
         }
         Self { name, groups: arena.copy(&groups), ..Self::default() }
     }
@@ -126,11 +137,11 @@ impl<'a> Request<'a> {
             return Err(object.invalid("a create or update needs an object"));
         }
         let subject = object.present().unwrap_or(old_object).value();
-        let kind = kind(request.get("kind"), "kind")?.unwrap_or(Kind::of(subject));
+        let kind = read_kind(request.get("kind"), "kind")?.unwrap_or(Kind::of(subject));
         if kind.name.is_empty() {
             return Err(request.get("kind").invalid("the request names no kind"));
         }
-        let resource = self::kind(request.get("resource"), "resource")?
+        let resource = read_kind(request.get("resource"), "resource")?
             .unwrap_or_else(|| Kind { name: arena.str(&kind.conventional_resource()), ..kind });
         let identity = |field| match text(request.get(field))? {
             "" => Ok(subject.get("metadata").get(field).text()),
@@ -159,6 +170,19 @@ impl<'a> Request<'a> {
         })
     }
 
+    /// The same requester's request to create a pod or, given an `old_object`, to update it.
+    pub(crate) fn for_pod(self, object: Value<'a>, old_object: Option<Value<'a>>) -> Self {
+        Self {
+            kind: Kind::POD,
+            resource: Kind::core("pods"),
+            subresource: "",
+            operation: if old_object.is_some() { Operation::Update } else { Operation::Create },
+            object,
+            old_object: old_object.unwrap_or_default(),
+            ..self
+        }
+    }
+
     /// Whether the request stores an object: a create or an update.
     pub fn writes(&self) -> bool {
         matches!(self.operation, Operation::Create | Operation::Update)
@@ -176,7 +200,7 @@ fn map(node: Node<'_>) -> Result<Node<'_>, Invalid<'_>> {
     }
 }
 
-fn kind<'a>(node: Node<'a>, name_key: &'a str) -> Result<Option<Kind<'a>>, Invalid<'a>> {
+fn read_kind<'a>(node: Node<'a>, name_key: &'a str) -> Result<Option<Kind<'a>>, Invalid<'a>> {
     let name = text(map(node)?.get(name_key))?;
     let kind = Kind { group: text(node.get("group"))?, version: text(node.get("version"))?, name };
     Ok((!name.is_empty()).then_some(kind))

@@ -4,7 +4,7 @@ mod support;
 
 use podgate_engine::{Action, LoadOptions, Origin, Phase};
 use serde_json::{Value, json};
-use support::{Outcome, Policies, create, deployment, pod, update, yaml};
+use support::{Outcome, Policies, create, deployment, pod, update, with, yaml};
 
 const BARE: &str = "{containers: [{name: app, image: app}]}";
 const UID: &str = "runAsUser: {rule: MustRunAs, ranges: [{min: 100, max: 200}]}";
@@ -53,12 +53,6 @@ fn exception(rules: &str, scope: &str) -> String {
 #[track_caller]
 fn chosen(outcome: &Outcome) -> &Value {
     &outcome.assert_allowed().object["metadata"]["annotations"]["kubernetes.io/psp"]
-}
-
-fn with(object: &Value, patch: &str) -> Value {
-    let mut object = object.clone();
-    json_patch::merge(&mut object, &yaml(patch));
-    object
 }
 
 #[test]

@@ -6,7 +6,7 @@ use podgate_document::{Arena, read_json};
 use podgate_engine::rules::constraints::{OPENSHIFT, answer_review};
 use podgate_engine::{Offline, Origin, Phase, Submitter, Timestamp};
 use serde_json::{Value, json};
-use support::{Outcome, Policies, create, deployment, update, yaml};
+use support::{Outcome, Policies, create, deployment, update, with, yaml};
 
 const DENIED: &str = "unable to validate against any security context constraint: ";
 const CONTAINER_DEFAULTS: &str = "{runAsUser: 1000660000, runAsNonRoot: true,
@@ -26,12 +26,6 @@ fn scc(name: &str, fields: &str) -> String {
     let own = json!({"apiVersion": "security.openshift.io/v1", "kind": "SecurityContextConstraints",
         "metadata": {"name": name}, "runAsUser": any, "seLinuxContext": any, "groups": ["system:authenticated"]});
     format!("---\n{}\n", with(&own, &format!("{{{fields}}}")))
-}
-
-fn with(object: &Value, patch: &str) -> Value {
-    let mut object = object.clone();
-    json_patch::merge(&mut object, &yaml(patch));
-    object
 }
 
 /// A pod with more fields in its spec, and in its container's security context.

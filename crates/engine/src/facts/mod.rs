@@ -6,15 +6,18 @@
 
 mod access;
 mod objects;
+mod rbac;
 mod registry;
 mod scheduler;
 
 use std::sync::atomic::AtomicU64;
 
-pub use access::*;
+pub use access::{Access, Authorizer, Permission};
+pub(crate) use objects::NAME_LABEL;
 pub use objects::{Given, ObjectStore};
-pub use registry::*;
-pub use scheduler::*;
+pub(crate) use rbac::Rbac;
+pub use registry::Registry;
+pub use scheduler::Scheduler;
 
 use crate::{PolicySet, Timestamp};
 

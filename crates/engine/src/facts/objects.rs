@@ -7,6 +7,9 @@ use podgate_document::{Arena, Node, Stored, Value};
 use super::{Answer, Offline};
 use crate::Kind;
 
+/// The API server sets this label of every Namespace to its name.
+pub(crate) const NAME_LABEL: &str = "kubernetes.io/metadata.name";
+
 /// In each question, `namespace` is empty for a cluster-scoped kind.
 pub trait ObjectStore {
     /// A Namespace, which must exist.
@@ -61,7 +64,7 @@ impl Given {
         names.insert(name.into(), Stored::new(object));
     }
 
-    pub fn default_namespace(&self) -> &str {
+    pub(crate) fn default_namespace(&self) -> &str {
         &self.default_namespace
     }
 
@@ -71,12 +74,6 @@ impl Given {
 
     pub fn list(&self, kind: Kind<'_>, namespace: &str) -> impl Iterator<Item = &Stored> {
         self.places(kind, namespace).flat_map(BTreeMap::values)
-    }
-
-    /// The objects of a kind in every namespace.
-    pub fn all(&self, kind: Kind<'_>) -> impl Iterator<Item = &Stored> + use<'_> {
-        let namespaces = self.position(kind).map(|index| self.kinds[index].objects.values());
-        namespaces.into_iter().flatten().flat_map(BTreeMap::values)
     }
 
     /// The objects of a cluster-scoped kind, with their names.
@@ -99,10 +96,9 @@ impl Given {
     }
 }
 
-/// The API server labels every Namespace with its name.
 fn with_name_label<'a>(arena: &'a Arena, namespace: Value<'a>, name: &'a str) -> Value<'a> {
     let labels = Node::root(arena, namespace).get("metadata").get("labels");
-    namespace.with(arena, labels.get("kubernetes.io/metadata.name").path(), name)
+    namespace.with(arena, labels.get(NAME_LABEL).path(), name)
 }
 
 impl ObjectStore for Offline<'_> {

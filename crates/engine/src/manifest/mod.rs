@@ -55,23 +55,8 @@ fn collect<'a>(
     object: Value<'a>,
     found: &mut Vec<Manifest<'a>>,
 ) -> Result<(), Invalid<'a>> {
-    let arena = written.arena();
-    for field in ["kind", "apiVersion"] {
-        if object.get(field).text().is_empty() {
-            return Err(
-                written.invalid(format_args!("not a Kubernetes object: `{field}` is not set"))
-            );
-        }
-    }
-    let kind = Kind::of(object);
-    if let Some(meant) = Workloads::misspelt(kind) {
-        let problem = format_args!("no such kind; did you mean `{meant}`?");
-        return Err(written.get("kind").invalid(problem));
-    }
-    if Workloads::is_in_wrong_group(kind) {
-        let problem = format_args!("the API group `{}` has no {}", kind.group, kind.name);
-        return Err(written.get("apiVersion").invalid(problem));
-    }
+    check_kind(written, object)?;
+    let (arena, kind) = (written.arena(), Kind::of(object));
     let (field, members) =
         if kind.is("template.openshift.io", "Template") || kind.is("", "Template") {
             let objects =
@@ -98,6 +83,26 @@ fn collect<'a>(
         ];
         let missing = inherited.into_iter().filter(|(key, _)| member.find(key).is_none());
         collect(written, arena.map(missing.chain(member.entries().iter().copied())), found)?;
+    }
+    Ok(())
+}
+
+/// Refuses an object with no kind, or with one that is a slip for a workload's.
+fn check_kind<'a>(written: Node<'a>, object: Value<'a>) -> Result<(), Invalid<'a>> {
+    for field in ["kind", "apiVersion"] {
+        if object.get(field).text().is_empty() {
+            let problem = format_args!("not a Kubernetes object: `{field}` is not set");
+            return Err(written.invalid(problem));
+        }
+    }
+    let kind = Kind::of(object);
+    if let Some(meant) = Workloads::misspelt(kind) {
+        let problem = format_args!("no such kind; did you mean `{meant}`?");
+        return Err(written.get("kind").invalid(problem));
+    }
+    if Workloads::is_in_wrong_group(kind) {
+        let problem = format_args!("the API group `{}` has no {}", kind.group, kind.name);
+        return Err(written.get("apiVersion").invalid(problem));
     }
     Ok(())
 }

@@ -8,8 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::pod_policy::own_name;
-use super::scope::glob;
-use super::{Input, Match, Selector};
+use super::{Input, Match, Selector, glob};
 use crate::admission::MALFORMED;
 use crate::context::Context;
 use crate::rules::catalog;
@@ -49,7 +48,6 @@ struct ExceptionMatch {
 #[derive(Debug)]
 pub struct Exception {
     pub name: String,
-    pub reason: String,
     pub expires: Option<Timestamp>,
     rules: Vec<String>,
     pods: Match,
@@ -109,20 +107,19 @@ impl Exception {
             containers,
         } = r#match;
         let pods = Match { namespaces, exclude_namespaces, namespace_selector, pod_selector };
-        Ok(Self { name: name.into(), reason, expires, rules, pods, containers })
+        Ok(Self { name: name.into(), expires, rules, pods, containers })
     }
 
     fn waives(&self, cx: &Context<'_>, rule: &str, container: Option<&str>) -> bool {
-        let names = |patterns: &[String], name| patterns.iter().any(|pattern| glob(pattern, name));
         let is_listed = match rule {
             // Too risky for a `*` to cover: the field is then read as unset.
             MALFORMED => self.rules.iter().any(|listed| listed == rule),
-            _ => !rule.starts_with("request/") && names(&self.rules, rule),
+            _ => !rule.starts_with("request/") && glob::any_matches(&self.rules, rule),
         };
         is_listed
             && self.pods.covers_namespace(cx) == Ok(true)
             && (self.containers.is_empty()
-                || container.is_some_and(|name| names(&self.containers, name)))
+                || container.is_some_and(|name| glob::any_matches(&self.containers, name)))
             && self.pods.pod_selector.matches(cx.labels())
             && self.is_in_force(cx)
     }
@@ -155,7 +152,7 @@ impl Exception {
 
 fn check_rule(rule: Node<'_>) -> Result<(), Invalid<'_>> {
     let ids = || catalog::pages().map(|page| page.id);
-    if ids().any(|id| glob(rule.text(), id)) {
+    if ids().any(|id| glob::matches(rule.text(), id)) {
         return Ok(());
     }
     let known = nearest(rule.text(), ids()).unwrap_or_default();

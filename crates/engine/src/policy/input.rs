@@ -7,7 +7,8 @@ use podgate_document::{Arena, Invalid, Node, Path, Value};
 
 use super::pod_policy::{PodPolicy, PodPolicySpec};
 use super::{Policy, kinds};
-use crate::facts::{Given, Rbac};
+use crate::facts::{Given, NAME_LABEL, Rbac};
+use crate::rules::{Entry, Rule, Stage};
 use crate::{Kind, Manifest, api};
 
 /// A fault in the document at this index of those given to load.
@@ -129,6 +130,15 @@ impl<'a> Input<'a> {
         self.pod_policies.iter().filter_map(move |p| Some((p.policy.clone(), section(&p.spec)?)))
     }
 
+    /// An entry for each PodPolicy that has this section, which is itself a rule.
+    pub fn entries<R: Rule>(
+        &self,
+        stage: Stage,
+        section: impl Fn(&PodPolicySpec) -> Option<R>,
+    ) -> Vec<Entry> {
+        self.sections(section).map(|(policy, rule)| Entry::new(policy, stage, rule)).collect()
+    }
+
     pub fn default_namespace(&self) -> &str {
         self.given.default_namespace()
     }
@@ -164,7 +174,7 @@ fn check_namespace<'a>(
     let first = *seen.entry(name.text()).or_insert(metadata);
     let pairs = |map: Node<'a>| -> BTreeMap<_, _> {
         // The API server sets this label, whatever is written.
-        let written = map.entries().filter(|(key, _)| *key != "kubernetes.io/metadata.name");
+        let written = map.entries().filter(|(key, _)| *key != NAME_LABEL);
         written.map(|(key, value)| (key, value.text())).collect()
     };
     let differs = |field: &&'a str| pairs(first.get(field)) != pairs(metadata.get(field));

@@ -1,13 +1,14 @@
 //! Policies, compiled once into an immutable set.
 
 mod exception;
+mod glob;
 mod input;
 pub(crate) mod kinds;
 mod pod_policy;
 mod scope;
 mod selector;
 
-pub use exception::*;
+pub use exception::{Exception, Exceptions, PolicyExceptionSpec};
 pub(crate) use input::Input;
 pub use input::LoadError;
 pub use pod_policy::{API_VERSION, PodPolicySpec};
@@ -16,7 +17,7 @@ pub(crate) use scope::{Match, Policy};
 pub(crate) use selector::Selector;
 
 use crate::facts::{Given, Rbac};
-use crate::rules::{Entry, FAMILIES, Stage};
+use crate::rules::{Entry, FAMILIES, Rule, Stage};
 use crate::{Action, Workloads};
 
 /// What applies when no policy is given: deny below `baseline`, warn below `restricted`.
@@ -126,7 +127,7 @@ impl PolicySet {
     }
 
     /// The loaded rules of one type.
-    pub(crate) fn rules<R: crate::rules::Rule>(&self) -> impl Iterator<Item = &R> {
+    pub(crate) fn rules<R: Rule>(&self) -> impl Iterator<Item = &R> {
         self.entries.iter().filter_map(|entry| (&*entry.rule as &dyn std::any::Any).downcast_ref())
     }
 }

@@ -4,7 +4,7 @@ use podgate_document::Value;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Selector;
+use super::{Selector, glob};
 use crate::context::Context;
 use crate::facts::Answer;
 use crate::{Action, Pod};
@@ -64,13 +64,10 @@ impl Policy {
     pub fn covers(&self, cx: &Context<'_>) -> Answer<bool> {
         // As with a webhook's objectSelector, an update cannot slip out by changing its labels.
         let selects = |labels| self.r#match.pod_selector.matches(labels);
+        let old_pod = || cx.previous.filter(|_| cx.pod().is_some() && cx.owner.is_none());
         let selected = !self.selects_by_label()
             || selects(cx.labels())
-            || cx
-                .pod()
-                .and(cx.previous)
-                .filter(|_| cx.owner.is_none())
-                .is_some_and(|old| selects(old.labels().value()));
+            || old_pod().is_some_and(|old| selects(old.labels().value()));
         Ok(selected && !self.exempt.applies(cx) && self.r#match.covers_namespace(cx)?)
     }
 
@@ -91,7 +88,7 @@ impl Policy {
 
 impl Match {
     pub fn covers_namespace(&self, cx: &Context<'_>) -> Answer<bool> {
-        let names = |patterns: &[String]| patterns.iter().any(|p| glob(p, cx.request.namespace));
+        let names = |patterns: &[String]| glob::any_matches(patterns, cx.request.namespace);
         Ok((self.namespaces.is_empty() || names(&self.namespaces))
             && !names(&self.exclude_namespaces)
             && (self.namespace_selector.is_everything()
@@ -110,30 +107,5 @@ impl Exempt {
     fn has_class(&self, pod: &Pod<'_>) -> bool {
         let class = || pod.spec.value().get("runtimeClassName");
         self.runtime_classes.iter().any(|exempt| class() == Value::Str(exempt))
-    }
-}
-
-/// Whether `text` is `pattern`, in which each `*` stands for any text.
-pub(super) fn glob(pattern: &str, text: &str) -> bool {
-    let Some((head, starred)) = pattern.split_once('*') else { return pattern == text };
-    let (middle, tail) = starred.rsplit_once('*').unwrap_or(("", starred));
-    let between = text.strip_prefix(head).and_then(|rest| rest.strip_suffix(tail));
-    let after = |rest, piece| str::split_once(rest, piece).map(|(_, after)| after);
-    between.and_then(|between| middle.split('*').try_fold(between, after)).is_some()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::glob;
-
-    #[test]
-    fn a_star_stands_for_any_text() {
-        for (pattern, text) in [("a", "a"), ("*", ""), ("team-*", "team-a"), ("*-a-*x", "b-a-x")] {
-            assert!(glob(pattern, text), "{pattern} {text}");
-        }
-        for (pattern, text) in [("a", "ab"), ("team-*", "my-team-a"), ("a*a", "a"), ("*b*c*", "cb")]
-        {
-            assert!(!glob(pattern, text), "{pattern} {text}");
-        }
     }
 }

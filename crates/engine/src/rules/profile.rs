@@ -62,7 +62,11 @@ impl<'a> Profile<'a> {
 
 /// Whether `key` is that of a seccomp or AppArmor annotation.
 pub fn is_annotation(key: &str) -> bool {
-    key == SECCOMP_POD || key.starts_with(SECCOMP_CONTAINER) || key.starts_with(APPARMOR_CONTAINER)
+    is_seccomp_annotation(key) || key.starts_with(APPARMOR_CONTAINER)
+}
+
+pub fn is_seccomp_annotation(key: &str) -> bool {
+    key == SECCOMP_POD || key.starts_with(SECCOMP_CONTAINER)
 }
 
 /// The pod's annotations whose keys start with `prefix`, by the container that each names.

@@ -37,6 +37,13 @@ pub fn deployment(spec: &str) -> Json {
     }})
 }
 
+/// `object` with a JSON merge patch, written as YAML.
+pub fn with(object: &Json, patch: &str) -> Json {
+    let mut object = object.clone();
+    json_patch::merge(&mut object, &yaml(patch));
+    object
+}
+
 /// The `request` of an AdmissionReview, from `alice` of group `dev` in namespace `team`.
 pub fn create(object: &Json) -> Json {
     json!({"uid": "1", "operation": "CREATE", "namespace": "team", "object": object,

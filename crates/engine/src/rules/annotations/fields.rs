@@ -16,11 +16,10 @@ pub(super) fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>, is_pod: bool) {
 
 fn check_seccomp<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
     let annotations = by_container(pod, SECCOMP_CONTAINER);
-    let of_pod = pod.annotations().find(SECCOMP_POD).map(|_| pod.annotations().get(SECCOMP_POD));
+    let own = pod.annotations().find(SECCOMP_POD).map(|annotation| (annotation, pod.security));
     let of_containers =
-        pod.containers.iter().filter_map(|c| Some((*annotations.get(c.name)?, c.security)));
-    for (annotation, security) in of_pod.map(|a| (a, pod.security)).into_iter().chain(of_containers)
-    {
+        pod.containers.iter().filter_map(|c| Some((annotations.get(c.name)?.value(), c.security)));
+    for (annotation, security) in own.into_iter().chain(of_containers) {
         let field = security.get("seccompProfile");
         let annotated = Profile::from_seccomp_annotation(annotation.text());
         agree(cx, SECCOMP, "seccomp", annotated, field, field);
@@ -43,14 +42,8 @@ fn check_apparmor<'a>(cx: &mut Context<'a>, pod: &Pod<'a>, is_pod: bool) {
         if let Some(annotation) = annotations.get(container.name) {
             let annotated = Profile::from_apparmor_annotation(annotation.text());
             let own = container.security.get("appArmorProfile");
-            agree(
-                cx,
-                APPARMOR,
-                "apparmor",
-                annotated,
-                pod.effective(container, "appArmorProfile"),
-                own,
-            );
+            let effective = pod.effective(container, "appArmorProfile");
+            agree(cx, APPARMOR, "apparmor", annotated, effective, own);
         }
     }
 }

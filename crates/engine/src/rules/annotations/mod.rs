@@ -8,7 +8,7 @@ use std::fmt::Display;
 
 use podgate_document::{Node, Path};
 
-use super::profile::{SECCOMP_CONTAINER, SECCOMP_POD};
+use super::profile::is_seccomp_annotation;
 use super::{Entry, Rule, Stage};
 use crate::context::{Context, Event};
 use crate::facts::Answer;
@@ -64,7 +64,7 @@ impl<'a> Field<'a> {
     /// The server leaves `metadata` out of a template's path, and sets off only some keys.
     fn annotation(pod: &Pod<'a>, key: &'a str) -> Self {
         let holder = if pod.node.path().is_root() { pod.metadata } else { pod.node }.path();
-        let (open, close) = if is_seccomp(key) { (".", "") } else { ("[", "]") };
+        let (open, close) = if is_seccomp_annotation(key) { (".", "") } else { ("[", "]") };
         let arena = pod.node.arena();
         Self {
             path: pod.annotations().path().join(arena, key),
@@ -84,8 +84,4 @@ impl<'a> Field<'a> {
         let finding = cx.finding(rule, self.path, format_args!("{}: {error}", self.name));
         cx.report(Finding { reason: Reason::Invalid, ..finding });
     }
-}
-
-fn is_seccomp(key: &str) -> bool {
-    key == SECCOMP_POD || key.starts_with(SECCOMP_CONTAINER)
 }

@@ -2,11 +2,11 @@
 
 use foldhash::HashSet;
 
-use super::{APPARMOR, Field, MIRROR, SECCOMP, is_seccomp};
+use super::{APPARMOR, Field, MIRROR, SECCOMP};
 use crate::Pod;
 use crate::context::Context;
 use crate::pod::MIRROR_ANNOTATION;
-use crate::rules::profile::{APPARMOR_CONTAINER, Profile};
+use crate::rules::profile::{APPARMOR_CONTAINER, Profile, is_seccomp_annotation};
 use crate::words::quoted;
 
 pub(super) fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
@@ -16,7 +16,7 @@ pub(super) fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
         if key == MIRROR_ANNOTATION && pod.spec.get("nodeName").text().is_empty() {
             let detail = "must set spec.nodeName if mirror pod annotation is set";
             field().invalid(cx, MIRROR, value, detail);
-        } else if is_seccomp(key) {
+        } else if is_seccomp_annotation(key) {
             check_seccomp(cx, field(), value);
         } else if let Some(name) = key.strip_prefix(APPARMOR_CONTAINER) {
             let names =

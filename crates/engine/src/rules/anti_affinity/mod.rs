@@ -25,8 +25,7 @@ fn host_name() -> Vec<String> {
 }
 
 pub(super) fn load(input: &mut Input<'_>) -> Vec<Entry> {
-    let sections = input.sections(|spec| spec.anti_affinity.clone());
-    sections.map(|(policy, settings)| Entry::new(policy, Stage::Scheduling, settings)).collect()
+    input.entries(Stage::Scheduling, |spec| spec.anti_affinity.clone())
 }
 
 impl Rule for Settings {

@@ -8,7 +8,6 @@ use crate::facts::Answer;
 use crate::pod::MIRROR_ANNOTATION;
 use crate::rules::edits::{Overrides, merge};
 use crate::rules::{Rule, Stage, profile, yunikorn};
-use crate::{Kind, Operation, Request};
 
 /// What the API server copies from a Binding's `metadata` to the pod's. Labels follow since 1.35.
 const COPIED: [&str; 2] = ["annotations", "labels"];
@@ -24,15 +23,7 @@ impl Rule for Guard {
             return Ok(());
         }
         let (old_object, object) = before_and_after(binding, binding.pod(cx)?);
-        let request = Request {
-            kind: Kind::POD,
-            resource: Kind::core("pods"),
-            subresource: "",
-            operation: Operation::Update,
-            object,
-            old_object,
-            ..cx.request
-        };
+        let request = cx.request.for_pod(object, Some(old_object));
         let mut update = Context::new(cx.arena, cx.policies, cx.facts, cx.origin, request);
         // The other stages judge a pod's spec, or are policies written for real updates.
         let stages = [Stage::Api, Stage::Overrides, Stage::Scheduling];

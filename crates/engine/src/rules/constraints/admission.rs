@@ -1,6 +1,6 @@
 //! What each system does in each phase, for each kind of request.
 
-use podgate_document::{Node, Path, Value};
+use podgate_document::{Path, Value};
 
 use super::allocation::Allocation;
 use super::choice::{Contest, Winner, fill_in};
@@ -11,10 +11,10 @@ use super::system::{Check, System};
 use super::trial::{Case, Fill, Latitude};
 use super::{Constraints, updates};
 use crate::context::{Context, Event};
-use crate::facts::{Answer, Unanswered};
+use crate::facts::Answer;
 use crate::rules::Rule;
 use crate::words::quoted;
-use crate::{Finding, Kind, Operation, Phase, Pod, Request, api};
+use crate::{Finding, Phase, Pod};
 
 const REQUIRED_SCC: &str = "openshift.io/required-scc";
 const SUBJECT_TYPE: &str = "security.openshift.io/validated-scc-subject-type";
@@ -166,7 +166,7 @@ impl Constraints {
         (if is_waived { &self.policies } else { &[] }, Some(finding))
     }
 
-    fn select<'a>(
+    pub(super) fn select<'a>(
         &'a self,
         cx: &Context<'a>,
         pod: Pod<'a>,
@@ -185,54 +185,17 @@ impl Constraints {
         Ok(if conflicts.is_empty() { Ok((winner, fills)) } else { Err(conflicts) })
     }
 
-    /// A context under this rule's own policy, so that exceptions count as they do in admission.
-    pub(super) fn context<'a>(&self, mut cx: Context<'a>) -> Context<'a> {
+    /// `cx` under this rule's own policy, so that exceptions count as they do in admission.
+    pub(super) fn under_own_policy<'a>(&self, mut cx: Context<'a>) -> Context<'a> {
         let entry = cx.policies.entries().iter().find(|e| e.policy.name == self.system.kind());
         cx.policy = entry.map_or(cx.policy, |entry| &entry.policy);
         cx
-    }
-
-    /// Exec and attach are judged as though the caller were creating the running pod.
-    fn validate_connection<'a>(&'a self, cx: &mut Context<'a>) -> Answer<()> {
-        let Request { namespace, name, subresource, .. } = cx.request;
-        let failed = |why: &dyn std::fmt::Display| {
-            Unanswered::Failed(format!(
-                "cannot judge {subresource} into pod {}: {why}",
-                quoted(name)
-            ))
-        };
-        let stored = cx.facts.fetch(Kind::POD, namespace, name)?;
-        let object = stored.ok_or_else(|| failed(&"not found"))?.open(cx.arena);
-        if let Some(error) = api::type_errors(Node::root(cx.arena, object)).first() {
-            return Err(failed(error));
-        }
-        let creation = creating(cx, api::with_defaults(cx.arena, object));
-        let Some((pod, _)) = self.judged(&creation) else { return Ok(()) };
-        let Err(findings) = self.select(&creation, pod, Latitude::Anything)? else { return Ok(()) };
-        let stands =
-            |finding: &&Finding| creation.exception(finding.rule, finding.container).is_none();
-        if let Some(finding) = findings.iter().find(stands) {
-            let message = format_args!(
-                "{subresource} operation is not allowed because the pod's security context exceeds your permissions: {}",
-                finding.summary.unwrap_or(finding.message)
-            );
-            cx.report(cx.finding("scc/exec", Path::ROOT, message));
-        }
-        Ok(())
     }
 }
 
 /// The context in which the requester of `cx` would be creating `pod`.
 pub(super) fn creating<'a>(cx: &Context<'a>, pod: Value<'a>) -> Context<'a> {
-    let request = Request {
-        kind: Kind::POD,
-        resource: Kind::core("pods"),
-        subresource: "",
-        operation: Operation::Create,
-        object: pod,
-        old_object: Value::Null,
-        ..cx.request
-    };
+    let request = cx.request.for_pod(pod, None);
     let mut creation = Context::new(cx.arena, cx.policies, cx.facts, cx.origin, request);
     creation.policy = cx.policy;
     creation

@@ -49,13 +49,8 @@ pub fn explain<'a>(
         let is_own =
             |turn: &&Turn| turn.policy == rule.system.kind() && turn.request.kind.is("", "Pod");
         let request = trace.iter().find(is_own)?.request;
-        Some(rule.explain(&rule.context(Context::new(
-            arena,
-            policies,
-            facts,
-            Origin::Manifest,
-            request,
-        ))))
+        let cx = Context::new(arena, policies, facts, Origin::Manifest, request);
+        Some(rule.explain(&rule.under_own_policy(cx)))
     };
     policies.rules().filter_map(explain).collect()
 }

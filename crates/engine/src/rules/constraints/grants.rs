@@ -41,16 +41,9 @@ impl<'a> Claimants<'a> {
         account_name: &'a str,
         user: Option<User<'a>>,
     ) -> Self {
-        let (arena, namespace) = (cx.arena, cx.request.namespace);
-        // Unlike a real token's user, this one is not in `system:authenticated`.
-        let account = (!account_name.is_empty()).then(|| User {
-            name: arena.format(format_args!("system:serviceaccount:{namespace}:{account_name}")),
-            groups: arena.copy(&[
-                "system:serviceaccounts",
-                arena.format(format_args!("system:serviceaccounts:{namespace}")),
-            ]),
-            ..User::default()
-        });
+        let namespace = cx.request.namespace;
+        let account = (!account_name.is_empty())
+            .then(|| User::service_account(cx.arena, namespace, account_name));
         Self { system, facts: cx.facts, namespace, account_name, account, user }
     }
 

@@ -7,10 +7,14 @@
 //! | Try one policy | `trial` |
 //! | Pick the winner among those that somebody may use | `choice`, `grants` |
 //! | Say why there is none | `refusal` |
+//!
+//! `admission` takes these steps for a pod, `connection` for an exec, `reviews` for OpenShift's
+//! review APIs, and `explain` for a person.
 
 mod admission;
 mod allocation;
 mod choice;
+mod connection;
 mod explain;
 mod grants;
 mod model;

@@ -112,6 +112,12 @@ pub(super) struct Sysctls {
     pub forbidden: Vec<String>,
 }
 
+impl Sysctls {
+    pub fn matches(pattern: &str, name: &str) -> bool {
+        pattern.strip_suffix('*').map_or(pattern == name, |prefix| name.starts_with(prefix))
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct Volumes {
     pub types: VolumeTypes,
@@ -183,4 +189,9 @@ impl Constraint {
 
 pub(super) fn lists(list: &[String], item: &str) -> bool {
     list.iter().any(|listed| listed == item)
+}
+
+/// Whether a path has a `..` segment.
+pub(super) fn climbs(path: &str) -> bool {
+    path.split('/').any(|segment| segment == "..")
 }

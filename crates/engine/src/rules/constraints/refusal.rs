@@ -16,9 +16,20 @@ use crate::{Finding, Origin, Phase};
 /// How many of one candidate's errors a message gives, so that it does not grow with the pod.
 const MOST_ERRORS: usize = 32;
 
+const NOT_USABLE: &str = "not usable by user or serviceaccount";
 const RESTRICTED_WOULD_PASS: &str = "no access to scc/restricted: Forbidden: the pod fails to \
     validate against the `restricted-v2` security context constraint, but would validate \
     successfully against the `restricted` security context constraint";
+
+/// How the candidates of a lost contest fared.
+#[derive(Default)]
+struct Tally<'a> {
+    /// What the original lists.
+    errors: Vec<&'a str>,
+    /// Of the usable policies that fail, the one that the pod comes closest to.
+    closest: Option<&'a Constraint>,
+    unusable: Vec<&'a Constraint>,
+}
 
 impl<'a> Contest<'_, 'a> {
     /// Why no candidate won. Holds at least one finding, and all share one summary.
@@ -28,26 +39,8 @@ impl<'a> Contest<'_, 'a> {
             Phase::Validate => self.recorded_first().collect(),
             _ => self.candidates.iter().collect(),
         };
-        let (mut errors, mut usable, mut unusable) = (Vec::new(), Vec::new(), Vec::new());
-        for (&policy, holder) in order.iter().zip(self.claimants.each(&order)?) {
-            if holder.is_none() {
-                let name = quoted(&policy.name);
-                let error = format_args!(
-                    "provider {name}: Forbidden: not usable by user or serviceaccount"
-                );
-                errors.extend((case.system == System::Scc).then(|| arena.format(error)));
-                unusable.push(policy);
-                continue;
-            }
-            let outcome = case.examine(policy, latitude, MOST_ERRORS);
-            let is_error = |f: &&Fault| matches!(f.standing, Standing::Violation | Standing::Echo);
-            errors
-                .extend(outcome.faults.iter().filter(is_error).map(|fault| fault.objection.error));
-            if outcome.omitted > 0 {
-                errors.push(arena.format(format_args!("and {} more", outcome.omitted)));
-            }
-            usable.push((policy, outcome.failed != 0, distance(case.system, &outcome)));
-        }
+        let Tally { mut errors, closest, unusable } = self.tally(&order, latitude)?;
+        let has_no_grant = unusable.len() == order.len();
         let would_pass = |policy: &&'a Constraint| case.passes(policy, latitude);
         let mut within_reach: Vec<_> = unusable.into_iter().filter(would_pass).collect();
         // The least permissive is the one to suggest.
@@ -62,10 +55,9 @@ impl<'a> Contest<'_, 'a> {
 
         let headline = self.headline(phase);
         let summary = format!("{headline}{}", self.listing(phase, errors));
-        let failing = usable.iter().filter(|(_, fails, _)| *fails);
-        let (findings, addition) = match failing.min_by_key(|(.., distance)| distance) {
-            Some(&(closest, ..)) => self.objections(headline, closest, latitude, &within_reach),
-            None if usable.is_empty() => self.no_grant(&summary, within_reach.first().copied()),
+        let (findings, addition) = match closest {
+            Some(closest) => self.objections(headline, closest, latitude, &within_reach),
+            None if has_no_grant => self.no_grant(&summary, within_reach.first().copied()),
             // Answers about grants expire one by one, so a new grant can show between two questions.
             None => {
                 let message = "a grant changed while the pod was being judged; try again";
@@ -109,6 +101,33 @@ impl<'a> Contest<'_, 'a> {
             })
         };
         fills.iter().filter_map(conflict).collect()
+    }
+
+    fn tally(&self, order: &[&'a Constraint], latitude: Latitude) -> Answer<Tally<'a>> {
+        let (case, arena) = (&self.case, self.case.cx.arena);
+        let (mut tally, mut failing) = (Tally::default(), Vec::new());
+        for (&policy, holder) in order.iter().zip(self.claimants.each(order)?) {
+            if holder.is_none() {
+                if case.system == System::Scc {
+                    let name = quoted(&policy.name);
+                    let error = format_args!("provider {name}: Forbidden: {NOT_USABLE}");
+                    tally.errors.push(arena.format(error));
+                }
+                tally.unusable.push(policy);
+                continue;
+            }
+            let outcome = case.examine(policy, latitude, MOST_ERRORS);
+            let is_error = |f: &&Fault| matches!(f.standing, Standing::Violation | Standing::Echo);
+            tally.errors.extend(outcome.faults.iter().filter(is_error).map(|f| f.objection.error));
+            if outcome.omitted > 0 {
+                tally.errors.push(arena.format(format_args!("and {} more", outcome.omitted)));
+            }
+            if outcome.failed != 0 {
+                failing.push((policy, distance(case.system, &outcome)));
+            }
+        }
+        let closest = failing.into_iter().min_by_key(|&(_, distance)| distance);
+        Ok(Tally { closest: closest.map(|(policy, _)| policy), ..tally })
     }
 
     fn headline(&self, phase: Phase) -> &'static str {

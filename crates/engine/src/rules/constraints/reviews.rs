@@ -7,12 +7,13 @@ use super::admission::{account_name, creating};
 use super::choice::{Contest, fill_in};
 use super::grants::Claimants;
 use super::model::Constraint;
+use super::read::or_default;
 use super::system::System;
 use super::trial::Latitude;
 use crate::context::Context;
 use crate::facts::{Answer, Unanswered};
 use crate::words::quoted;
-use crate::{Facts, Kind, Origin, Pending, PolicySet, Reason, Request, Submitter, User, api};
+use crate::{Facts, Kind, Origin, Pending, Pod, PolicySet, Reason, Request, Submitter, User, api};
 
 const SUBJECT: &str = "PodSecurityPolicySubjectReview";
 const SELF: &str = "PodSecurityPolicySelfSubjectReview";
@@ -84,15 +85,15 @@ fn status<'a>(cx: Context<'a>, review: Node<'a>) -> Result<Value<'a>, Failure> {
         return Err(Failure::Refused(Reason::BadRequest, message.into()));
     };
     let (arena, spec) = (cx.arena, review.get("spec"));
-    let cx = creating(&rule.context(cx), pod_of(review)?);
-    let pod = crate::Pod::new(cx.object());
+    let cx = creating(&rule.under_own_policy(cx), pod_of(review)?);
+    let pod = Pod::new(cx.object());
     let mut contest = rule.contest(&cx, pod, &rule.policies)?;
     let account = account_name(&pod);
     let status = match review.get("kind").text() {
         SELF => first_passing(&contest)?,
         SUBJECT => {
-            let name = spec.get("user").decode::<Option<&str>>()?.unwrap_or_default();
-            let groups = spec.get("groups").decode::<Option<Vec<&str>>>()?.unwrap_or_default();
+            let name: &str = or_default(spec.get("user"))?;
+            let groups: Vec<&str> = or_default(spec.get("groups"))?;
             let user = User { name, groups: arena.copy(&groups), ..User::default() };
             let user = (!name.is_empty() || !groups.is_empty()).then_some(user);
             if user.is_none() && account.is_empty() {
@@ -104,8 +105,7 @@ fn status<'a>(cx: Context<'a>, review: Node<'a>) -> Result<Value<'a>, Failure> {
             first_passing(&contest)?
         }
         _ => {
-            let mut names =
-                spec.get("serviceAccountNames").decode::<Option<Vec<&str>>>()?.unwrap_or_default();
+            let mut names: Vec<&str> = or_default(spec.get("serviceAccountNames"))?;
             if names.is_empty() {
                 names.push(if account.is_empty() { "default" } else { account });
             }
@@ -163,21 +163,16 @@ fn check_exists(cx: &Context<'_>, name: &str) -> Result<(), Failure> {
 fn usable<'a>(contest: &Contest<'_, 'a>) -> Answer<Vec<&'a Constraint>> {
     let all: Vec<_> = contest.candidates.iter().collect();
     let holders = contest.claimants.each(&all)?;
-    Ok(all
-        .into_iter()
-        .zip(holders)
-        .filter_map(|(policy, holder)| holder.and(Some(policy)))
-        .collect())
+    let usable = all.into_iter().zip(holders).filter(|(_, holder)| holder.is_some());
+    Ok(usable.map(|(policy, _)| policy).collect())
 }
 
 fn first_passing<'a>(contest: &Contest<'_, 'a>) -> Answer<Fields<'a>> {
     let winner = contest.choose(Latitude::Anything)?.map(|winner| winner.policy);
     let mut status = winner.map(|policy| allowed_by(contest, policy)).unwrap_or_default();
     // OpenShift leaves the reason of a failed attempt in place when a later one passes.
-    if usable(contest)?
-        .first()
-        .is_some_and(|policy| !contest.case.passes(policy, Latitude::Anything))
-    {
+    let fails = |policy: &&'a Constraint| !contest.case.passes(policy, Latitude::Anything);
+    if usable(contest)?.first().is_some_and(fails) {
         status.push(("reason", "CantAssignSecurityContextConstraintProvider".into()));
     }
     Ok(status)

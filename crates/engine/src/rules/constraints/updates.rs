@@ -17,8 +17,10 @@ const BOOKKEEPING: &[&str] = &[
 
 pub(super) fn is_ignored<'a>(system: System, old: &Pod<'a>, new: &Pod<'a>) -> bool {
     let arena = new.node.arena();
-    let (in_spec, in_annotations) = system
-        .pick::<(&[_], &[_])>((&[], &[]), (&["schedulingGates"], &["k8s.ovn.org/pod-networks"]));
+    let (in_spec, in_annotations): (&[_], &[_]) = match system {
+        System::Psp => (&[], &[]),
+        System::Scc => (&["schedulingGates"], &["k8s.ovn.org/pod-networks"]),
+    };
     let judged = |pod: &Pod<'a>| {
         [
             without(arena, without(arena, pod.metadata.value(), BOOKKEEPING), &["annotations"]),
@@ -30,10 +32,6 @@ pub(super) fn is_ignored<'a>(system: System, old: &Pod<'a>, new: &Pod<'a>) -> bo
 }
 
 fn without<'a>(arena: &'a Arena, map: Value<'a>, keys: &[&str]) -> Value<'a> {
-    arena.map(
-        map.entries()
-            .iter()
-            .copied()
-            .filter(|(key, value)| !keys.contains(key) && !value.is_null()),
-    )
+    let entries = map.entries().iter().copied();
+    arena.map(entries.filter(|(key, value)| !keys.contains(key) && !value.is_null()))
 }

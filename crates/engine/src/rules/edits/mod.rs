@@ -27,11 +27,8 @@ use super::{Entry, Stage};
 use crate::policy::Input;
 
 pub(super) fn load(input: &mut Input<'_>) -> Vec<Entry> {
-    let defaults = input.sections(|spec| spec.defaults.clone());
-    let overrides = input.sections(|spec| spec.overrides.clone());
-    let profiles = input.sections(|spec| spec.app_armor.clone());
-    (defaults.map(|(policy, rule)| Entry::new(policy, Stage::Defaults, rule)))
-        .chain(overrides.map(|(policy, rule)| Entry::new(policy, Stage::Overrides, rule)))
-        .chain(profiles.map(|(policy, rule)| Entry::new(policy, Stage::Overrides, rule)))
-        .collect()
+    let mut entries = input.entries(Stage::Defaults, |spec| spec.defaults.clone());
+    entries.extend(input.entries(Stage::Overrides, |spec| spec.overrides.clone()));
+    entries.extend(input.entries(Stage::Overrides, |spec| spec.app_armor.clone()));
+    entries
 }

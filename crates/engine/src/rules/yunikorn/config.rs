@@ -1,23 +1,18 @@
 //! The settings in `yunikorn-defaults` and `yunikorn-configs`.
 
-use std::collections::BTreeMap;
-use std::io::Read;
 use std::sync::{Arc, PoisonError, RwLock};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use flate2::read::MultiGzDecoder;
 use podgate_cel::go_regex;
-use podgate_document::{Arena, Stored, Value};
+use podgate_document::{Arena, Stored};
 use regex::Regex;
 
+use super::merged::Merged;
 use crate::facts::Answer;
 use crate::rules::edits::go_bool;
 use crate::{Facts, Kind};
 
 /// The later one wins, key by key.
 pub(super) const NAMES: [&str; 2] = ["yunikorn-defaults", "yunikorn-configs"];
-/// What the compressed values of one ConfigMap may unpack to: far above any real queue tree.
-pub(super) const MAX_UNPACKED_BYTES: u64 = 32 << 20;
 
 type Sources = [Option<Stored>; 2];
 
@@ -44,14 +39,6 @@ pub(super) struct Config {
 
 /// Unanchored patterns in Go's syntax.
 pub(super) struct Patterns(Vec<Regex>);
-
-/// The keys of both maps, merged.
-#[derive(Default)]
-pub(super) struct Merged {
-    values: BTreeMap<String, String>,
-    /// Whether a compressed value was left out for its size.
-    pub is_too_large: bool,
-}
 
 impl LiveConfig {
     pub fn new(namespace: &str) -> Self {
@@ -132,43 +119,4 @@ impl Patterns {
     pub fn admits(&self, text: &str) -> bool {
         self.0.is_empty() || self.matches(text)
     }
-}
-
-impl Merged {
-    pub fn of<'a>(maps: impl IntoIterator<Item = Value<'a>>) -> Self {
-        let mut merged = Self::default();
-        for map in maps {
-            let plain = map.get("data").entries().iter();
-            merged.values.extend(plain.map(|&(key, value)| (key.into(), value.text().into())));
-            let mut room = MAX_UNPACKED_BYTES;
-            for &(key, value) in map.get("binaryData").entries() {
-                let (key, suffix) = key.rsplit_once('.').unwrap_or((key, ""));
-                let text = match suffix.eq_ignore_ascii_case("gz") {
-                    true => unpacked(value.text(), &mut room),
-                    false => Some(String::new()),
-                };
-                merged.is_too_large |= room == 0;
-                merged.values.extend(text.filter(|_| room > 0).map(|text| (key.into(), text)));
-            }
-        }
-        merged
-    }
-
-    pub fn get(&self, key: &str) -> Option<&str> {
-        self.values.get(key).map(String::as_str)
-    }
-
-    /// The text of the scheduler's own configuration.
-    pub fn queues(&self) -> &str {
-        let group = self.get("service.policyGroup").unwrap_or("queues");
-        self.get(&format!("{group}.yaml")).unwrap_or_default()
-    }
-}
-
-/// Nothing for a corrupt value. What it unpacks is taken from `room` either way.
-fn unpacked(base64: &str, room: &mut u64) -> Option<String> {
-    let (packed, mut bytes) = (BASE64_STANDARD.decode(base64).ok()?, Vec::new());
-    let read = MultiGzDecoder::new(packed.as_slice()).take(*room).read_to_end(&mut bytes);
-    *room -= bytes.len() as u64;
-    read.ok().map(|_| String::from_utf8_lossy(&bytes).into_owned())
 }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use podgate_document::Value;
 
-use super::config::{LiveConfig, MAX_UNPACKED_BYTES, Merged, NAMES};
+use super::config::{LiveConfig, NAMES};
+use super::merged::{MAX_UNPACKED_BYTES, Merged};
 use crate::context::Context;
 use crate::facts::Answer;
 use crate::rules::Rule;

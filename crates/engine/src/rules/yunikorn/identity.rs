@@ -64,8 +64,11 @@ pub(super) fn check<'a>(
         return Some(Finding { help, ..finding });
     }
     // A template's value has been read where it stands.
-    let fault = cx.owner.is_none().then(|| fault(cx.arena, value))??;
-    Some(cx.finding("yunikorn/user-info-invalid", place(pod).path(), fault))
+    if cx.owner.is_some() {
+        return None;
+    }
+    let error = decoding_error(cx.arena, value)?;
+    Some(cx.finding("yunikorn/user-info-invalid", place(pod).path(), error))
 }
 
 /// An audited object was admitted for a creator whom nobody knows any more.
@@ -74,7 +77,7 @@ fn is_stored(cx: &Context<'_>) -> bool {
 }
 
 /// Why Go's decoder would refuse `text`. It ignores unknown keys, the case of known ones, and null.
-fn fault(arena: &Arena, text: &str) -> Option<String> {
+fn decoding_error(arena: &Arena, text: &str) -> Option<String> {
     let value = match (read_json(arena, arena.str(text)), text.trim_start().chars().next()) {
         (Ok(value), _) => value,
         (_, None) => return Some("unexpected end of JSON input".into()),

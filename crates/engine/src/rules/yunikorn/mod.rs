@@ -3,6 +3,7 @@
 mod config;
 mod config_maps;
 mod identity;
+mod merged;
 mod pods;
 mod scope;
 mod workloads;

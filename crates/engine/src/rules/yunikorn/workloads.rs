@@ -41,8 +41,9 @@ pub(super) fn plan<'a>(cx: &Context<'a>, template: &Pod<'a>, scope: &Scope<'_>) 
             Some(old) => identity::of(&old).filter(|_| !scope.config.bypass_auth),
             None => identity::for_requester(cx, scope.config),
         };
-        plan.under(RULE)
-            .set_keys(template.annotations(), user.map(|it| (identity::USER_INFO, it)).into_iter());
+        if let Some(user) = user {
+            plan.under(RULE).set(identity::place(template), user);
+        }
     }
     plan
 }
@@ -54,8 +55,10 @@ pub(super) fn check<'a>(
     template: &Pod<'a>,
     scope: &Scope<'_>,
 ) -> Option<Finding<'a>> {
-    let is_checked =
+    let is_unchanged =
         |old: Pod| scope.includes(&old) && identity::of(&old) == identity::of(template);
-    let is_new = is_looked_at(cx, template, scope) && !cx.previous.is_some_and(is_checked);
-    is_new.then(|| identity::check(cx, template, scope.config, is_annotated_kind(cx)))?
+    if !is_looked_at(cx, template, scope) || cx.previous.is_some_and(is_unchanged) {
+        return None;
+    }
+    identity::check(cx, template, scope.config, is_annotated_kind(cx))
 }

@@ -6,11 +6,11 @@ pub(super) mod scc;
 use std::fmt::Display;
 use std::sync::LazyLock;
 
-use podgate_document::{Invalid, Node};
+use podgate_document::{Invalid, Node, Value};
 use regex::Regex;
 use serde::Deserialize;
 
-use super::model::{Capabilities, Escalation, Range, Sysctls, lists};
+use super::model::{Capabilities, Escalation, Range, Sysctls, climbs, lists};
 use super::system::System;
 use crate::rules::profile::Profile;
 
@@ -20,7 +20,7 @@ fn require(holds: bool, node: Node<'_>, otherwise: impl Display) -> Read<'_, ()>
     if holds { Ok(()) } else { Err(node.invalid(otherwise)) }
 }
 
-fn or_default<'a, T: Deserialize<'a> + Default>(node: Node<'a>) -> Read<'a, T> {
+pub(super) fn or_default<'a, T: Deserialize<'a> + Default>(node: Node<'a>) -> Read<'a, T> {
     node.decode::<Option<T>>().map(Option::unwrap_or_default)
 }
 
@@ -32,12 +32,8 @@ fn name(object: Node<'_>) -> Read<'_, String> {
 
 /// A misspelt restriction would silently not apply.
 fn only_fields<'a>(node: Node<'a>, known: &'static [&'static str]) -> Read<'a, ()> {
-    let is_map = matches!(node.value(), podgate_document::Value::Map(_));
-    require(
-        is_map || node.is_null(),
-        node,
-        format_args!("expected a map, found {}", node.type_name()),
-    )?;
+    let is_map = matches!(node.value(), Value::Map(_) | Value::Null);
+    require(is_map, node, format_args!("expected a map, found {}", node.type_name()))?;
     match node.entries().find(|(key, _)| !known.contains(key)) {
         Some((key, field)) => {
             Err(field.invalid(<Invalid as serde::de::Error>::unknown_field(key, known)))
@@ -124,12 +120,6 @@ fn sysctls(system: System, fields: Node<'_>) -> Read<'_, Sysctls> {
     Ok(read)
 }
 
-impl Sysctls {
-    pub(super) fn matches(pattern: &str, name: &str) -> bool {
-        pattern.strip_suffix('*').map_or(pattern == name, |prefix| name.starts_with(prefix))
-    }
-}
-
 fn check_seccomp_profile<'a>(name: &str, node: Node<'a>) -> Read<'a, ()> {
     let is_valid = match Profile::from_seccomp_annotation(name) {
         Some(Profile::Localhost(path)) => !path.starts_with('/') && !climbs(path),
@@ -141,9 +131,4 @@ fn check_seccomp_profile<'a>(name: &str, node: Node<'a>) -> Read<'a, ()> {
         node,
         format_args!("`{name}` is not a valid seccomp profile: expected {expected}"),
     )
-}
-
-/// Whether a path has a `..` segment.
-pub(super) fn climbs(path: &str) -> bool {
-    path.split('/').any(|segment| segment == "..")
 }

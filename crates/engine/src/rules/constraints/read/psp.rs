@@ -1,16 +1,17 @@
 //! Reads a PodSecurityPolicy, refusing what Kubernetes 1.24 refused.
 
+use podgate_cel::names;
 use podgate_document::{Node, nearest};
 use serde::Deserialize;
 
 use super::{
-    Read, capabilities, check_seccomp_profile, climbs, drivers, escalation, name, only_fields,
-    or_default, ranges, require, sysctls,
+    Read, capabilities, check_seccomp_profile, drivers, escalation, name, only_fields, or_default,
+    ranges, require, sysctls,
 };
 use crate::api::volume_source_keys;
 use crate::rules::constraints::model::{
     Choices, Constraint, GroupRule, HostPath, Range, Ranges, SeLinux, UserRule, VolumeTypes,
-    Volumes, lists,
+    Volumes, climbs, lists,
 };
 use crate::rules::constraints::system::System;
 use crate::rules::profile::Profile;
@@ -237,12 +238,8 @@ fn runtime_class(node: Node<'_>) -> Read<'_, Choices> {
         require(!lists(&allowed[..index], item.text()), item, "this name is listed twice")?;
         require(item.text() != "*" || allowed.len() == 1, item, "`*` must stand alone")?;
     }
-    let is_label = |label: &str| {
-        let is_plain = |b: u8| b.is_ascii_lowercase() || b.is_ascii_digit() || b == b'-';
-        !label.is_empty() && label.bytes().all(is_plain) && label.trim_matches('-') == label
-    };
     for item in list.items().filter(|item| item.text() != "*").chain(name.present()) {
-        require(item.text().split('.').all(is_label), item, "not a valid RuntimeClass name")?;
+        require(names::subdomain(item.text()).is_empty(), item, "not a valid RuntimeClass name")?;
     }
     if let Some(default) = &default {
         let is_allowed = lists(&allowed, default) || lists(&allowed, "*");

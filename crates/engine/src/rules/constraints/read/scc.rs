@@ -187,10 +187,12 @@ fn points(scc: &Constraint) -> i64 {
     let allows = |is_wanted: fn(&str) -> bool| {
         scc.volumes.types.overlaps(VolumeTypes::named(System::Scc, is_wanted))
     };
-    let volumes = match () {
-        () if allows(|name| name == "hostPath") => 200_000,
-        () if allows(|name| !HARMLESS.contains(&name)) => 100_000,
-        () => 0,
+    let volumes = if allows(|name| name == "hostPath") {
+        200_000
+    } else if allows(|name| !HARMLESS.contains(&name)) {
+        100_000
+    } else {
+        0
     };
     let user = match scc.user {
         UserRule::Any => 40_000,

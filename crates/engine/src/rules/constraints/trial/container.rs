@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::ControlFlow::Continue;
 
-use podgate_document::{Path, Value};
+use podgate_document::{Arena, Path, Value};
 
-use super::{Edit, Flow, GRANT_ANOTHER, Trial, joined, within_spec};
+use super::wording::{GRANT_ANOTHER, joined, within_spec};
+use super::{Edit, Flow, Trial};
 use crate::rules::constraints::model::{Capabilities, Range, lists};
 use crate::rules::constraints::subject::Member;
 use crate::rules::constraints::system::{Check, System};
@@ -29,7 +30,8 @@ impl<'a> Trial<'_, 'a> {
         self.seccomp(member)?;
         self.privileged(member)?;
         self.proc_mount(member)?;
-        let adds_sys_admin = self.capabilities(member)?;
+        let adds_sys_admin = self.fill_capabilities(member)?;
+        self.added_capabilities(member)?;
         if is_scc {
             self.host_namespace(Check::HostNetwork, place)?;
         }
@@ -63,51 +65,50 @@ impl<'a> Trial<'_, 'a> {
     }
 
     /// Returns whether the container ends up adding [`SYS_ADMIN`].
-    fn capabilities(&mut self, member: &Member<'a>) -> Flow<bool> {
-        let Capabilities { allowed, default_add, required_drop } = &self.policy.capabilities;
+    fn fill_capabilities(&mut self, member: &Member<'a>) -> Flow<bool> {
+        let Capabilities { default_add, required_drop, .. } = &self.policy.capabilities;
         let has = |list: &[Value<'_>], name: &str| list.iter().any(|item| item.text() == name);
-        let node = || member.container.security.get("capabilities");
-        let new_adds = || {
-            let is_new = move |name: &&String| !has(member.adds, name) && !has(member.drops, name);
-            default_add.iter().filter(is_new)
-        };
-        let mut adds_sys_admin = has(member.adds, SYS_ADMIN);
-        if new_adds().next().is_some() || required_drop.iter().any(|name| !has(member.drops, name))
+        let new_adds =
+            default_add.iter().filter(|name| !has(member.adds, name) && !has(member.drops, name));
+        let adds_sys_admin = has(member.adds, SYS_ADMIN);
+        if new_adds.clone().next().is_none()
+            && required_drop.iter().all(|name| has(member.drops, name))
         {
-            let gains_sys_admin = new_adds().any(|name| name == SYS_ADMIN);
-            let is_filled = self.fill(Check::Capabilities, Some(member), |t| {
-                let merged = |own: &[Value<'a>], more: Vec<&'a String>| {
-                    let own = own.iter().map(|name| name.text());
-                    let names: BTreeSet<_> =
-                        own.chain(more.into_iter().map(String::as_str)).collect();
-                    t.arena.list(names.into_iter().map(Value::Str))
-                };
-                let lists = [
-                    ("add", merged(member.adds, new_adds().collect())),
-                    ("drop", merged(member.drops, required_drop.iter().collect())),
-                ];
-                let lists = lists.into_iter().filter(|(_, list)| !list.items().is_empty());
-                let others = node().value().entries().iter().copied();
-                let others = others.filter(|(key, _)| !["add", "drop"].contains(key));
-                let conflict = gains_sys_admin && member.escalation == Some(false);
-                Edit {
-                    conflict: conflict.then_some(SYS_ADMIN_CONFLICT),
-                    ..Edit::set(node(), t.arena.map(others.chain(lists)))
-                }
-            })?;
-            adds_sys_admin |= is_filled && gains_sys_admin;
+            return Continue(adds_sys_admin);
         }
+        let gains_sys_admin = new_adds.clone().any(|name| name == SYS_ADMIN);
+        let is_filled = self.fill(Check::Capabilities, Some(member), |t| {
+            let node = member.container.security.get("capabilities");
+            let others = node.value().entries().iter().copied();
+            let others = others.filter(|(key, _)| !["add", "drop"].contains(key));
+            let lists = [
+                ("add", sorted_union(t.arena, member.adds, new_adds)),
+                ("drop", sorted_union(t.arena, member.drops, required_drop.iter())),
+            ];
+            let lists = lists.into_iter().filter(|(_, list)| !list.items().is_empty());
+            let conflict = gains_sys_admin && member.escalation == Some(false);
+            Edit {
+                conflict: conflict.then_some(SYS_ADMIN_CONFLICT),
+                ..Edit::set(node, t.arena.map(others.chain(lists)))
+            }
+        })?;
+        Continue(adds_sys_admin || (is_filled && gains_sys_admin))
+    }
+
+    fn added_capabilities(&mut self, member: &Member<'a>) -> Flow {
+        let Capabilities { allowed, default_add, .. } = &self.policy.capabilities;
         for (index, name) in member.adds.iter().map(|name| name.text()).enumerate() {
             if !lists(allowed, name) && !lists(default_add, name) && !lists(allowed, "*") {
                 self.fault(Check::Capabilities, Some(member), |t| {
-                    let node = node().get("add").at(Path::ROOT.join(t.arena, index));
+                    let list = member.container.security.get("capabilities").get("add");
+                    let node = list.at(Path::ROOT.join(t.arena, index));
                     let at = t.at(Some(member), "capabilities.add");
                     t.invalid(node, at, quoted(name), "capability may not be added")
                         .help(GRANT_ANOTHER)
                 })?;
             }
         }
-        Continue(adds_sys_admin)
+        Continue(())
     }
 
     fn host_ports(&mut self, member: &Member<'a>) -> Flow {
@@ -160,9 +161,10 @@ impl<'a> Trial<'_, 'a> {
     fn escalation(&mut self, member: &Member<'a>, adds_sys_admin: bool) -> Flow {
         const KEY: &str = "allowPrivilegeEscalation";
         let rule = &self.policy.escalation;
-        let conflict = match () {
-            () if member.privileged => Some(PRIVILEGED_CONFLICT),
-            () => adds_sys_admin.then_some(SYS_ADMIN_CONFLICT),
+        let conflict = if member.privileged {
+            Some(PRIVILEGED_CONFLICT)
+        } else {
+            adds_sys_admin.then_some(SYS_ADMIN_CONFLICT)
         };
         let default = rule.default.filter(|_| self.system == System::Psp || conflict.is_none());
         match (member.escalation, default.or((!rule.allowed).then_some(false))) {
@@ -195,6 +197,16 @@ impl<'a> Trial<'_, 'a> {
             t.invalid(node, t.at(Some(member), key), node.value(), detail).help(help)
         })
     }
+}
+
+fn sorted_union<'a>(
+    arena: &'a Arena,
+    own: &[Value<'a>],
+    more: impl Iterator<Item = &'a String>,
+) -> Value<'a> {
+    let names: BTreeSet<_> =
+        own.iter().map(|name| name.text()).chain(more.map(String::as_str)).collect();
+    arena.list(names.into_iter().map(Value::Str))
 }
 
 fn ports(Range { min, max }: Range) -> impl fmt::Display {

@@ -5,7 +5,8 @@ use std::ops::ControlFlow::Continue;
 
 use podgate_document::{Path, Value};
 
-use super::{Edit, Flow, Objection, Place, Trial, inheritable, joined};
+use super::wording::{inheritable, joined};
+use super::{Edit, Flow, Objection, Place, Trial};
 use crate::rules::constraints::allocation::Allocated;
 use crate::rules::constraints::model::{GroupRule, Range, Ranges, SeLinux, UserRule};
 use crate::rules::constraints::subject::Member;

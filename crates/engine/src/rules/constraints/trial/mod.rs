@@ -8,8 +8,8 @@ mod identity;
 mod pod;
 mod profiles;
 mod volumes;
+mod wording;
 
-use std::fmt::{self, Display};
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use podgate_document::{Arena, Node, Path, Value};
@@ -19,8 +19,6 @@ use super::model::{Constraint, Range, SeLinux};
 use super::subject::{Member, Subject};
 use super::system::{Check, System};
 use crate::context::Context;
-
-const GRANT_ANOTHER: &str = "remove it, or grant a policy that allows it";
 
 /// A pod before the policies of one system.
 pub(super) struct Case<'c, 'a> {
@@ -254,12 +252,14 @@ impl<'t, 'a> Trial<'t, 'a> {
             let Edit { path, value, .. } = describe(trial);
             let (kind, name) = (trial.system.short(), &trial.policy.name);
             let error = format_args!("{kind}/{name} needs {path} set to {value}");
-            let help = match () {
-                () if trial.case.is_mirror => "a mirror pod takes no defaults: set it in the static pod's file",
-                () if trial.case.is_new => "set it, or let podgate fill it in after other webhooks (reinvocationPolicy: IfNeeded)",
-                () => "a running pod takes no defaults: replace it, or grant a policy that it meets",
-            };
-            Objection { path, error: trial.arena.format(error), help }
+            let help = if trial.case.is_mirror {
+"a mirror pod takes no defaults: set it in the static pod's file"
+} else if trial.case.is_new {
+"set it, or let podgate fill it in after other webhooks (reinvocationPolicy: IfNeeded)"
+} else {
+"a running pod takes no defaults: replace it, or grant a policy that it meets"
+};
+Objection { path, error: trial.arena.format(error), help }
         })?;
         Continue(!is_waived)
     }
@@ -285,46 +285,6 @@ impl<'t, 'a> Trial<'t, 'a> {
         }
     }
 
-    /// Where the original says that `field` of a security context is.
-    fn at(&self, place: Place<'_, 'a>, field: impl Display) -> impl Display {
-        let (system, policy) = (self.system, self.policy);
-        let container = place.map(|member| member.container.node.path());
-        fmt::from_fn(move |f| match (system, container) {
-            (System::Psp, None) => write!(f, "spec.securityContext.{field}"),
-            (System::Psp, Some(path)) => write!(f, "{path}.securityContext.{field}"),
-            (System::Scc, None) => {
-                write!(f, "provider {}: .spec.securityContext.{field}", policy.name)
-            }
-            (System::Scc, Some(path)) => {
-                write!(f, "provider {}: .{}.{field}", policy.name, within_spec(path))
-            }
-        })
-    }
-
-    /// Where the original says that a field outside the security contexts is.
-    fn at_path(&self, path: impl Display) -> impl Display {
-        let (system, policy) = (self.system, self.policy);
-        fmt::from_fn(move |f| match system {
-            System::Psp => write!(f, "{path}"),
-            System::Scc => write!(f, "provider {}: .{path}", policy.name),
-        })
-    }
-
-    /// Kubernetes' `Invalid value` error.
-    fn invalid(
-        &self,
-        node: Node<'a>,
-        at: impl Display,
-        value: impl Display,
-        detail: impl Display,
-    ) -> Objection<'a> {
-        self.objection(node, format_args!("{at}: Invalid value: {value}: {detail}"))
-    }
-
-    fn objection(&self, node: Node<'a>, error: impl Display) -> Objection<'a> {
-        Objection { path: node.path(), error: self.arena.format(error), help: "" }
-    }
-
     /// The security context that `place` has of its own.
     fn security(&self, place: Place<'_, 'a>) -> Node<'a> {
         place.map_or(self.subject.pod.security, |member| member.container.security)
@@ -337,36 +297,6 @@ impl<'t, 'a> Trial<'t, 'a> {
     }
 }
 
-impl<'a> Objection<'a> {
-    fn help(self, help: &'a str) -> Self {
-        Self { help, ..self }
-    }
-}
-
 fn name<'a>(place: Place<'_, 'a>) -> Option<&'a str> {
     place.map(|member| member.container.name)
-}
-
-/// A value of the pod's that an error may repeat for each container, and so must be short.
-fn inheritable(value: &str) -> &str {
-    &value[..value.floor_char_boundary(256)]
-}
-
-/// `containers[0]`, from `spec.containers[0]`.
-fn within_spec(path: Path<'_>) -> String {
-    path.to_string().trim_start_matches("spec.").into()
-}
-
-/// Items with something between them. Unlike a message's own lists, these come from a policy.
-fn joined<T: Display>(
-    items: impl IntoIterator<Item = T, IntoIter: Clone>,
-    between: &str,
-) -> impl Display {
-    let items = items.into_iter();
-    fmt::from_fn(move |f| {
-        let mut items = items.clone().enumerate();
-        items.try_for_each(|(index, item)| {
-            write!(f, "{}{item}", if index > 0 { between } else { "" })
-        })
-    })
 }

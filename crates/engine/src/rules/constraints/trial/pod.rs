@@ -4,7 +4,8 @@ use std::ops::ControlFlow::Continue;
 
 use podgate_document::Path;
 
-use super::{Edit, Flow, GRANT_ANOTHER, Place, Trial, joined};
+use super::wording::{GRANT_ANOTHER, joined};
+use super::{Edit, Flow, Place, Trial};
 use crate::rules::constraints::model::{Sysctls, lists};
 use crate::rules::constraints::system::{Check, System};
 use crate::words::quoted;
@@ -86,11 +87,11 @@ impl<'a> Trial<'_, 'a> {
             let is_in = |patterns: &[String]| patterns.iter().any(|p| Sysctls::matches(p, name));
             let is_safe = SAFE_SYSCTLS.contains(&name)
                 || (self.system == System::Scc && ALSO_SAFE_IN_OPENSHIFT.contains(&name));
-            let noun = match () {
-                () if is_in(forbidden) => "sysctl",
-                () if is_safe || is_in(allowed_unsafe) => continue,
-                () => "unsafe sysctl",
-            };
+            let is_forbidden = is_in(forbidden);
+            if !is_forbidden && (is_safe || is_in(allowed_unsafe)) {
+                continue;
+            }
+            let noun = if is_forbidden { "sysctl" } else { "unsafe sysctl" };
             self.fault(Check::Sysctls, None, |t| {
                 let list = t.subject.pod.security.get("sysctls");
                 let node = list.at(Path::ROOT.join(t.arena, index));

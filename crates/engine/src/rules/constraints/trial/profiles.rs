@@ -5,7 +5,8 @@ use std::ops::ControlFlow::Continue;
 
 use podgate_document::Path;
 
-use super::{Edit, Flow, Latitude, Objection, Place, Trial, inheritable, joined};
+use super::wording::{inheritable, joined};
+use super::{Edit, Flow, Latitude, Objection, Place, Trial};
 use crate::ContainerKind;
 use crate::rules::constraints::model::lists;
 use crate::rules::constraints::subject::{AppArmor, Member, Profiles};
@@ -50,12 +51,12 @@ impl<'a> Trial<'_, 'a> {
         };
         let profile = first_set([own, self.inherited.seccomp]);
         let describe = |t: &Self| t.seccomp_objection(Some(member), profile);
-        match () {
-            () if self.allows_seccomp(profile) => Continue(()),
-            () if own.is_empty() && self.inherited.is_seccomp_judged => {
-                self.echo(Check::Seccomp, member, describe)
-            }
-            () => self.fault(Check::Seccomp, Some(member), describe),
+        if self.allows_seccomp(profile) {
+            Continue(())
+        } else if own.is_empty() && self.inherited.is_seccomp_judged {
+            self.echo(Check::Seccomp, member, describe)
+        } else {
+            self.fault(Check::Seccomp, Some(member), describe)
         }
     }
 

@@ -3,8 +3,7 @@
 use std::ops::ControlFlow::Continue;
 
 use super::{Flow, Trial};
-use crate::rules::constraints::model::{HostPath, VolumeTypes, lists};
-use crate::rules::constraints::read::climbs;
+use crate::rules::constraints::model::{HostPath, VolumeTypes, climbs, lists};
 use crate::rules::constraints::subject::Volume;
 use crate::rules::constraints::system::Check;
 use crate::words::quoted;

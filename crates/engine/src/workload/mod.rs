@@ -1,9 +1,11 @@
 //! Where each kind keeps its pod.
 
+mod custom;
+mod future_pod;
+
+pub(crate) use custom::CustomWorkload;
+pub(crate) use future_pod::pod_from_template;
 use podgate_document::{Arena, Node, Value};
-use schemars::JsonSchema;
-use serde::de::Error;
-use serde::{Deserialize, Deserializer};
 
 use crate::{Kind, Pod, User};
 
@@ -58,52 +60,6 @@ const TABLE: &[(&[&str], &str, Option<&str>, &str)] = &[
     (&["serving.knative.dev"], "Service", SPEC_TEMPLATE, REPLICA_SETS),
 ];
 
-/// A further kind that holds a pod template.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct CustomWorkload {
-    /// The API group, without a version.
-    #[serde(deserialize_with = "group")]
-    pub group: String,
-    #[serde(deserialize_with = "kind")]
-    pub kind: String,
-    /// The path to the pod template (its `metadata` and `spec`), such as `spec.template`.
-    #[serde(deserialize_with = "template")]
-    pub template: String,
-}
-
-fn group<'de, D: Deserializer<'de>>(from: D) -> Result<String, D::Error> {
-    let is_legal = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-.".contains(c);
-    checked(from, "an API group without a version, such as `example.com`", |group| {
-        group.chars().all(is_legal)
-    })
-}
-
-fn kind<'de, D: Deserializer<'de>>(from: D) -> Result<String, D::Error> {
-    checked(from, "the name of one kind, such as `Task`", is_name)
-}
-
-fn template<'de, D: Deserializer<'de>>(from: D) -> Result<String, D::Error> {
-    let expected = "field names with dots between, such as `spec.template`; lists are not entered";
-    checked(from, expected, |path| {
-        path.is_empty() || path.strip_prefix('.').unwrap_or(path).split('.').all(is_name)
-    })
-}
-
-fn is_name(text: &str) -> bool {
-    text.starts_with(char::is_alphabetic)
-        && text.chars().all(|c| c.is_alphanumeric() || "-_".contains(c))
-}
-
-fn checked<'de, D: Deserializer<'de>>(
-    from: D,
-    expected: &str,
-    is_valid: impl Fn(&str) -> bool,
-) -> Result<String, D::Error> {
-    let text = Some(String::deserialize(from)?).filter(|text| is_valid(text));
-    text.ok_or_else(|| D::Error::custom(format_args!("expected {expected}")))
-}
-
 /// The built-in workload kinds, and those that policies add.
 #[derive(Debug, Default)]
 pub struct Workloads {
@@ -112,18 +68,14 @@ pub struct Workloads {
 
 impl Workloads {
     pub fn get(&self, kind: Kind<'_>) -> Option<Workload<'_>> {
-        let built_in = TABLE.iter().find(|row| row.1 == kind.name && row.0.contains(&kind.group));
-        built_in
-            .map(|&(.., template, controller)| Workload { template, controller, is_custom: false })
-            .or_else(|| {
-                let custom =
-                    self.custom.iter().find(|custom| kind.is(&custom.group, &custom.kind))?;
-                Some(Workload {
-                    template: Some(&custom.template),
-                    controller: UNKNOWN,
-                    is_custom: true,
-                })
-            })
+        let built_in = TABLE
+            .iter()
+            .find(|(groups, name, ..)| *name == kind.name && groups.contains(&kind.group));
+        if let Some(&(.., template, controller)) = built_in {
+            return Some(Workload { template, controller, is_custom: false });
+        }
+        let custom = self.custom.iter().find(|custom| kind.is(&custom.group, &custom.kind))?;
+        Some(Workload { template: Some(&custom.template), controller: UNKNOWN, is_custom: true })
     }
 
     /// The group and kind of each workload that a policy adds.
@@ -139,8 +91,9 @@ impl Workloads {
     /// The built-in workload kind that `kind` is but for its case, or for marks around it.
     pub(crate) fn misspelt(kind: Kind<'_>) -> Option<&'static str> {
         let bare = kind.name.trim_matches(|c: char| !c.is_alphanumeric());
-        let row = TABLE.iter().find(|row| row.1.eq_ignore_ascii_case(bare))?;
-        (row.1 != kind.name && row.0.contains(&kind.group)).then_some(row.1)
+        let &(groups, name, ..) =
+            TABLE.iter().find(|(_, name, ..)| name.eq_ignore_ascii_case(bare))?;
+        (name != kind.name && groups.contains(&kind.group)).then_some(name)
     }
 
     /// Whether `kind` is a built-in workload in a group that neither has it nor can be a custom
@@ -150,17 +103,19 @@ impl Workloads {
             || kind.group.strip_suffix(".k8s.io").is_some_and(|group| BUILT_IN.contains(&group));
         let lacks_group = |groups: &[&str]| groups.contains(&"") && !groups.contains(&kind.group);
         is_reserved
-            && TABLE.iter().any(|row| row.1.eq_ignore_ascii_case(kind.name) && lacks_group(row.0))
+            && TABLE.iter().any(|(groups, name, ..)| {
+                name.eq_ignore_ascii_case(kind.name) && lacks_group(groups)
+            })
     }
 
     /// Whether any group has a built-in workload kind of this name.
     pub(crate) fn is_built_in_name(name: &str) -> bool {
-        TABLE.iter().any(|row| row.1 == name)
+        TABLE.iter().any(|(_, known, ..)| *known == name)
     }
 }
 
 impl<'a> Workload<'a> {
-    pub fn is_pod(self) -> bool {
+    pub(crate) fn is_pod(self) -> bool {
         self.template == Some("")
     }
 
@@ -176,7 +131,7 @@ impl<'a> Workload<'a> {
 
     /// The pod template of `object`, if it has one. A wrongly typed field on the way stands in for
     /// it, to be refused rather than read as unset.
-    pub fn template(self, object: Node<'a>) -> Option<Node<'a>> {
+    pub(crate) fn template(self, object: Node<'a>) -> Option<Node<'a>> {
         let mut keys = self.template?.split('.').filter(|key| !key.is_empty());
         keys.try_fold(object.present()?, |node, key| match node.value() {
             Value::Map(_) => node.get(key).present(),
@@ -189,43 +144,4 @@ impl<'a> Workload<'a> {
         let name = arena.format(format_args!("system:serviceaccount:{}", self.controller));
         User::impersonated(arena, name, &[])
     }
-}
-
-/// The pod that a controller would submit for `template`, which is part of `owner`.
-pub(crate) fn pod_from_template<'a>(
-    arena: &'a Arena,
-    owner: Value<'a>,
-    template: Value<'a>,
-    namespace: &'a str,
-) -> Value<'a> {
-    let name = owner.get("metadata").get("name").as_str().unwrap_or("pod");
-    let identity = [
-        ("generateName", arena.format(format_args!("{name}-")).into()),
-        ("namespace", namespace.into()),
-    ];
-    let copied = template.get("metadata").entries().iter().copied();
-    let copied = copied.filter(|(key, _)| ["labels", "annotations", "finalizers"].contains(key));
-    let pod = arena.map([
-        ("apiVersion", "v1".into()),
-        ("kind", "Pod".into()),
-        ("metadata", arena.map(identity.into_iter().chain(copied))),
-        ("spec", template.get("spec")),
-    ]);
-    with_claimed_volumes(Node::root(arena, pod), owner.get("spec").get("volumeClaimTemplates"))
-}
-
-/// A StatefulSet gives its pods a volume for each claim template.
-fn with_claimed_volumes<'a>(pod: Node<'a>, claims: Value<'a>) -> Value<'a> {
-    if claims.items().is_empty() {
-        return pod.value();
-    }
-    let (arena, volumes) = (pod.arena(), pod.get("spec").get("volumes"));
-    let own: foldhash::HashSet<_> =
-        volumes.items().map(|volume| volume.get("name").text()).collect();
-    let names = claims.items().iter().map(|claim| claim.get("metadata").get("name"));
-    let claimed = names.filter(|name| !own.contains(name.text())).map(|name| {
-        arena.map([("name", name), ("persistentVolumeClaim", arena.map([("claimName", name)]))])
-    });
-    let all = volumes.value().items().iter().copied().chain(claimed);
-    pod.with(arena, volumes.path(), arena.list(all))
 }

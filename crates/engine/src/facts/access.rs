@@ -1,8 +1,5 @@
 //! Who may do what.
 
-mod rbac;
-
-pub(crate) use self::rbac::Rbac;
 use super::{Answer, Offline};
 use crate::User;
 
