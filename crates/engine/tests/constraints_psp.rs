@@ -72,6 +72,19 @@ fn otherwise_the_first_by_name_wins_and_failed_ones_leave_no_trace() {
     policies.review(&create(&outcome.object)).assert_allowed().assert_unpatched();
 }
 
+/// kube-apiserver 1.24 also records `b`, then `a`.
+#[test]
+fn a_second_pass_can_record_an_earlier_policy_and_changes_nothing_else() {
+    let no_default = "seccomp.security.alpha.kubernetes.io/allowedProfileNames: runtime/default";
+    let policies = for_all(&(annotated("a", no_default, "") + &annotated("b", SECCOMP, "")));
+    let once = policies.review(&create(&pod(BARE)));
+    assert_eq!(chosen(&once), "b");
+    let twice = policies.review(&create(&once.object));
+    let recorded = with(&once.object, "{metadata: {annotations: {kubernetes.io/psp: a}}}");
+    assert_eq!(twice.assert_allowed().object, recorded);
+    policies.review(&create(&recorded)).assert_allowed().assert_unpatched();
+}
+
 #[test]
 fn host_path_prefixes_match_whole_segments() {
     let policies = for_all(&psp("a", "allowedHostPaths: [{pathPrefix: /var/log}]"));
