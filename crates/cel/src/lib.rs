@@ -16,6 +16,8 @@
 //! assert!(matches!(evaluation.run(&program), Ok(Value::Bool(true))));
 //! ```
 //!
+//! The rest of podgate shares [`names`], [`Quantity`] and [`go_regex`] with the libraries here.
+//!
 //! # What comes from the `cel` crate
 //!
 //! The parser does. Its interpreter is not used, for four reasons:
@@ -32,6 +34,7 @@ mod error;
 mod eval;
 mod go;
 mod library;
+pub mod names;
 mod program;
 mod quantity;
 mod runtime;
@@ -48,8 +51,3 @@ pub use library::regex::go_regex;
 pub use program::{Program, Variables};
 pub use quantity::Quantity;
 pub use value::{List, Map, Object, Value};
-
-/// The API server's complaints about a name: none, if it is valid.
-pub mod names {
-    pub use crate::library::names::{dns_label, label_value, qualified_name, subdomain};
-}

@@ -7,7 +7,7 @@ use podgate_document::Value as Document;
 
 use crate::error::{Error, Result};
 use crate::library::authorizer::{self, Check, Decision};
-use crate::library::names::{self, Format};
+use crate::library::named_formats::{self, Format};
 use crate::library::net::{self, Cidr};
 use crate::library::quantity;
 use crate::library::semver::{self, Semver};
@@ -108,7 +108,7 @@ impl<'a> Value<'a> {
             Self::Cidr(_) => net::CIDR,
             Self::Quantity(_) => quantity::QUANTITY,
             Self::Semver(_) => semver::SEMVER,
-            Self::Format(_) => names::FORMAT,
+            Self::Format(_) => named_formats::FORMAT,
             Self::Check(check) => check.stage,
             Self::Decision(_) => authorizer::DECISION,
         }

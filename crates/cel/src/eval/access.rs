@@ -1,5 +1,7 @@
 //! Fields and indexes.
 
+use std::fmt;
+
 use super::{Evaluation, Scope};
 use crate::error::{Error, Result};
 use crate::go;
@@ -73,26 +75,28 @@ impl<'a> Evaluation<'a> {
         }
     }
 
+    /// The index of a list that `key` stands for, unless it is negative.
     fn position(&self, key: Value<'a>) -> Result<'a, Option<usize>> {
+        let refuse = |message: fmt::Arguments<'_>| Err(self.runtime.error(message));
         match key {
             Value::Int(index) => Ok(index.try_into().ok()),
             Value::Uint(index) => Ok(index.try_into().ok()),
             Value::Double(index) if index.fract() == 0.0 => Ok((index as i64).try_into().ok()),
-            Value::Double(_) => Err(self
-                .runtime
-                .error(format_args!("unsupported index value {} in list", go::Plain(key)))),
-            _ => Err(self
-                .runtime
-                .error(format_args!("unsupported index type '{}' in list", key.type_name()))),
+            Value::Double(_) => {
+                refuse(format_args!("unsupported index value {} in list", go::Plain(key)))
+            }
+            _ => refuse(format_args!("unsupported index type '{}' in list", key.type_name())),
         }
     }
 
     fn missing(&self, container: Value<'a>, key: Value<'a>) -> Error<'a> {
-        match container {
-            Value::List(_) => {
-                self.runtime.error(format_args!("index out of bounds: {}", go::Plain(key)))
+        let printed = go::Plain(key);
+        match (container, key) {
+            (Value::List(_), _) => {
+                self.runtime.error(format_args!("index out of bounds: {printed}"))
             }
-            _ => self.runtime.no_such_key(key),
+            (_, Value::Str(key)) => Error::NoSuchKey(key),
+            _ => self.runtime.error(format_args!("no such key: {printed}")),
         }
     }
 }

@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use super::{Library, Run, names};
+use super::{Library, Run};
 use crate::error::{Error, Result};
+use crate::names;
 use crate::runtime::Runtime;
 use crate::types::Type::{self, *};
 use crate::value::Value;

@@ -6,7 +6,7 @@ pub(crate) mod authorizer;
 mod conversions;
 pub(crate) mod format;
 pub(crate) mod lists;
-pub(crate) mod names;
+pub(crate) mod named_formats;
 pub(crate) mod net;
 pub(crate) mod operators;
 mod optionals;
@@ -146,7 +146,7 @@ static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
         net::declare,
         quantity::declare,
         semver::declare,
-        names::declare,
+        named_formats::declare,
         authorizer::declare,
     ] {
         declare(&mut library);
