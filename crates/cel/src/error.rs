@@ -4,6 +4,9 @@ use std::fmt;
 
 pub(crate) type Result<'a, T = crate::Value<'a>> = std::result::Result<T, Error<'a>>;
 
+/// What reading a text gives. The error is in Go's words.
+pub(crate) type Parsed<T> = std::result::Result<T, String>;
+
 /// Why an expression has no value. It displays in the API server's words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Error<'a> {
@@ -29,6 +32,17 @@ pub enum Limit {
     Nesting,
 }
 
+impl Limit {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Cost => "actual cost",
+            Self::Steps => "step",
+            Self::Memory => "memory",
+            Self::Nesting => "nesting",
+        }
+    }
+}
+
 impl Error<'_> {
     pub(crate) const NO_OVERLOAD: Error<'static> = Error::Failed("no such overload");
 
@@ -43,15 +57,8 @@ impl fmt::Display for Error<'_> {
         match self {
             Self::NoSuchKey(key) => write!(f, "no such key: {key}"),
             Self::Failed(message) => f.write_str(message),
-            Self::Exceeded(Limit::Cost) => {
-                f.write_str("operation cancelled: actual cost limit exceeded")
-            }
-            Self::Exceeded(Limit::Steps) => f.write_str("operation cancelled: step limit exceeded"),
-            Self::Exceeded(Limit::Memory) => {
-                f.write_str("operation cancelled: memory limit exceeded")
-            }
-            Self::Exceeded(Limit::Nesting) => {
-                f.write_str("operation cancelled: nesting limit exceeded")
+            Self::Exceeded(limit) => {
+                write!(f, "operation cancelled: {} limit exceeded", limit.name())
             }
             Self::Unanswered => f.write_str("operation cancelled: the authorizer gave no answer"),
         }

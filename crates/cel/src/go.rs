@@ -43,6 +43,11 @@ fn is_printable(c: char) -> bool {
     (' '..='~').contains(&c) || String::from_iter([' ', c]).escape_debug().count() == 2
 }
 
+/// What `strconv.Atoi` says of a text that is no number.
+pub(crate) fn not_a_number(text: &str) -> String {
+    format!("strconv.Atoi: parsing {}: invalid syntax", Quoted(text))
+}
+
 /// `%g`: the shortest digits that read back, with an exponent when it is below -4 or above 5.
 pub(crate) struct Shortest(pub f64);
 
@@ -75,7 +80,8 @@ pub(crate) fn non_finite(value: f64) -> Option<&'static str> {
     }
 }
 
-/// `%v` of a scalar. Anything else shows as its type, so that a message stays short.
+/// `%v` of a scalar, where null is the protobuf constant 0. Anything else shows as its type, so
+/// that a message stays short.
 pub(crate) struct Plain<'a>(pub Value<'a>);
 
 impl Display for Plain<'_> {

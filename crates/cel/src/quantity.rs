@@ -20,8 +20,10 @@ pub struct Quantity {
     scale: i64,
     /// Whether Kubernetes would hold it in 64 bits. Only then can it be an integer: `1.5Gi` is not.
     compact: bool,
+    /// See [`Self::is_sum`].
     sum: bool,
     format: Format,
+    /// See [`Self::is_verbatim`].
     verbatim: bool,
 }
 
@@ -36,14 +38,7 @@ enum Format {
 impl Default for Quantity {
     /// Zero.
     fn default() -> Self {
-        Self {
-            units: 0,
-            scale: 0,
-            compact: true,
-            sum: false,
-            format: Format::Decimal,
-            verbatim: false,
-        }
+        0.into()
     }
 }
 
@@ -171,6 +166,7 @@ impl Quantity {
         self.units as f64 * format!("1e{}", self.scale).parse().unwrap_or(f64::NAN)
     }
 
+    /// The sum, but for its format.
     fn plus(self, other: Self) -> Self {
         let both_compact = self.compact && other.compact;
         if both_compact && (self.units == 0 || other.units == 0) {

@@ -2,8 +2,8 @@
 
 use cel::common::ast::{CallExpr, Expr, LiteralValue, operators};
 
+use super::CompileError;
 use super::check::{Checked, Checker, Selection, qualified_name};
-use super::{CompileError, Role};
 use crate::library::regex::{Pattern, Search};
 use crate::library::{self, Overload, format};
 use crate::program::{Absent, Node};
@@ -43,16 +43,13 @@ impl<'c, 't> Checker<'c, 't> {
 
     fn function(&mut self, id: u64, call: &'c CallExpr) -> Checked<'t> {
         // `sets.contains(a, b)` is parsed as a method of `sets`.
-        let qualified = call
-            .target
-            .as_deref()
-            .and_then(qualified_name)
-            .map(|prefix| prefix + "." + &call.func_name);
+        let prefix = call.target.as_deref().and_then(qualified_name);
+        let qualified = prefix.map(|prefix| prefix + "." + &call.func_name);
         let (name, receiver) = match &qualified {
             Some(name) if !self.overloads(name).is_empty() => (name.as_str(), None),
             _ => (call.func_name.trim_start_matches('.'), call.target.as_deref()),
         };
-        let literals = self.alike.len();
+        let earlier_literals = self.alike.len();
         let mut arguments =
             Vec::from_iter(receiver.map(|receiver| self.check(receiver)).transpose()?);
         if self.overloads(name).is_empty() {
@@ -61,17 +58,22 @@ impl<'c, 't> Checker<'c, 't> {
         for argument in &call.args {
             arguments.push(self.check(argument)?);
         }
+        // A template's arguments may be of mixed types.
         if name == "format" {
-            self.alike.truncate(literals);
+            self.alike.truncate(earlier_literals);
         }
         self.overloaded(id, name, receiver.is_some(), arguments)
     }
 
     fn overloads(&self, name: &str) -> &'static [Overload] {
-        let mutates = matches!(self.role, Role::JsonPatch | Role::ApplyConfiguration);
-        if name.starts_with("jsonpatch.") && !mutates { &[] } else { library::overloads(name) }
+        if name.starts_with("jsonpatch.") && !self.role.mutates() {
+            &[]
+        } else {
+            library::overloads(name)
+        }
     }
 
+    /// A call of a library function, on arguments that have been checked.
     pub fn overloaded(
         &mut self,
         id: u64,
@@ -103,11 +105,8 @@ impl<'c, 't> Checker<'c, 't> {
             if let Some(found) = self.types.apply(&overload.parameters, overload.result, arguments)
             {
                 fitting.push(overload);
-                result = Some(if result.is_none_or(|earlier| earlier == found) {
-                    found
-                } else {
-                    Type::Dyn
-                });
+                let agrees = result.is_none_or(|earlier| earlier == found);
+                result = Some(if agrees { found } else { Type::Dyn });
             }
         }
         result.map(|result| (fitting, result)).ok_or_else(|| {
@@ -152,6 +151,7 @@ fn lower(
     })
 }
 
+/// Runs a conversion of a constant, or a constant template, for its error.
 fn try_constants(name: &str, overloads: &[&Overload], nodes: &[Node]) -> Result<(), String> {
     let arena = bumpalo::Bump::new();
     let runtime = Runtime::new(&arena, MAX_STEPS);

@@ -22,6 +22,7 @@ pub struct Checker<'c, 't> {
     /// Items of literals that must turn out to have one type: where, the first item's type, and this one's.
     pub alike: Vec<(u64, Type<'t>, Type<'t>)>,
     positions: &'c SourceInfo,
+    /// See [`Program::reads`].
     reads: u8,
     depth: usize,
     deepest: usize,
@@ -104,6 +105,7 @@ impl<'c, 't> Checker<'c, 't> {
         }
     }
 
+    /// Notes that evaluation goes this deep.
     fn reach(&mut self, id: u64, depth: usize) -> Result<(), CompileError> {
         self.deepest = self.deepest.max(depth);
         if depth > MAX_DEPTH {
@@ -137,7 +139,9 @@ impl<'c, 't> Checker<'c, 't> {
         field: &str,
         selection: Selection,
     ) -> Checked<'t> {
-        if matches!(&operand.expr, Expr::Ident(name) if name == "variables" && self.name(name).is_none())
+        if let Expr::Ident(name) = &operand.expr
+            && name == "variables"
+            && self.name(name).is_none()
             && !self.compiler.declared.is_empty()
         {
             return self.variable(id, field, selection);

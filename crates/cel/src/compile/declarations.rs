@@ -121,7 +121,7 @@ pub fn named_type(name: &str) -> Option<&'static Type<'static>> {
 /// The type that `name{...}` builds. Only a mutation can build one.
 pub fn constructible(name: &str, role: Role) -> Option<Type<'_>> {
     match name {
-        _ if !matches!(role, Role::JsonPatch | Role::ApplyConfiguration) => None,
+        _ if !role.mutates() => None,
         "JSONPatch" => Some(JSON_PATCH),
         _ => (name == "Object" || name.starts_with("Object.")).then_some(Open(name)),
     }

@@ -66,9 +66,8 @@ impl<'c, 't> Checker<'c, 't> {
         let (range, range_type) = self.check(target)?;
         let (key, value) = self.bound_types(target.id, range_type, two_variables)?;
         let outer = self.locals.len();
-        for (variable, bound) in
-            variables.iter().zip(if two_variables { [key, value] } else { [value; 2] })
-        {
+        let types: &[_] = if two_variables { &[key, value] } else { &[value] };
+        for (variable, &bound) in variables.iter().zip(types) {
             self.declare(variable, bound, outer)?;
         }
         let filter = filter.map(|filter| self.expect(filter, Type::Bool)).transpose()?;
@@ -133,12 +132,9 @@ impl<'c, 't> Checker<'c, 't> {
         body: &'c IdedExpr,
     ) -> Checked<'t> {
         let (optional, found) = self.check(target)?;
-        let (_, inner) = self.resolve(id, "hasValue", true, &[found]).and(self.resolve(
-            id,
-            "value",
-            true,
-            &[found],
-        ))?;
+        // The macro expands to these two calls, and a wrong target gets the first one's error.
+        self.resolve(id, "hasValue", true, &[found])?;
+        let (_, inner) = self.resolve(id, "value", true, &[found])?;
         self.declare(variable, inner, self.locals.len())?;
         let (node, result) = self.check(body)?;
         self.locals.pop();

@@ -44,6 +44,12 @@ pub enum Role {
     Variable,
 }
 
+impl Role {
+    fn mutates(self) -> bool {
+        matches!(self, Self::JsonPatch | Self::ApplyConfiguration)
+    }
+}
+
 /// Why an expression cannot be loaded.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]

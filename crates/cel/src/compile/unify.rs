@@ -74,6 +74,7 @@ impl<'t> Unifier<'t> {
         })
     }
 
+    /// What an unknown has been bound to, through any other unknowns.
     fn follow(&self, mut current: Type<'t>) -> Type<'t> {
         while let Type::Var(index) = current
             && let Some(bound) = self.bindings[index]
@@ -83,6 +84,7 @@ impl<'t> Unifier<'t> {
         current
     }
 
+    /// `outer` with each unknown replaced by what `variable` makes of its index and depth.
     fn rewrite(
         &self,
         outer: Type<'t>,
@@ -101,6 +103,7 @@ impl<'t> Unifier<'t> {
         }
     }
 
+    /// Makes all of the pairs agree, or changes nothing.
     fn attempt(&mut self, pairs: &[(Type<'t>, Type<'t>)]) -> bool {
         self.trail.clear();
         let fits = pairs.iter().all(|(a, b)| self.agree(*a, *b, 0));
@@ -135,6 +138,7 @@ impl<'t> Unifier<'t> {
         }
     }
 
+    /// Binds an unknown to `other`, or widens its binding to take `other` too.
     fn bind(&mut self, index: usize, other: Type<'t>, depth: usize) -> bool {
         let earlier = self.bindings[index];
         let binding = match earlier {

@@ -51,9 +51,9 @@ impl<'a> Evaluation<'a> {
                 each(deciding.map_or(terms, std::slice::from_ref));
             }
             Node::Conditional(operands) => {
-                each(std::slice::from_ref(
-                    &operands[if self.test(&operands[0], scope) == Ok(true) { 1 } else { 2 }],
-                ));
+                let [condition, then, otherwise] = &**operands;
+                let taken = if self.test(condition, scope) == Ok(true) { then } else { otherwise };
+                self.suspect(taken, scope, suspects);
             }
             Node::Not(operand) => self.suspect(operand, scope, suspects),
             Node::Equal { operands, .. } | Node::Or { operands, .. } => each(&operands[..]),
@@ -100,8 +100,8 @@ impl<'a> Evaluation<'a> {
             bind(comprehension, *entry, scope, |scope| self.test(test, scope) == Ok(decisive))
         };
         let before = suspects.len();
-        if let Some(entry) =
-            self.entries(comprehension, scope).ok().and_then(|mut entries| entries.find(decides))
+        if let Ok(mut entries) = self.entries(comprehension, scope)
+            && let Some(entry) = entries.find(decides)
         {
             bind(comprehension, entry, scope, |scope| self.suspect(test, scope, suspects));
             suspects.push((entry.1, None));

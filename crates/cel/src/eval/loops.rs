@@ -1,7 +1,7 @@
 //! The comprehension macros, run directly rather than through their expansions, at the same cost.
 
 use super::{Evaluation, Local, Scope, decide};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::go;
 use crate::library::lists;
 use crate::program::{Fold, Loop};
@@ -33,14 +33,10 @@ impl<'a> Evaluation<'a> {
             Value::Map(map) => (List::Built(&[]), map),
             other => {
                 let found = go::type_of(other);
-                return Err(match two_variables {
-                    true => self
-                        .runtime
-                        .error(format_args!("unsupported comprehension range type: {found}")),
-                    false => {
-                        self.runtime.error(format_args!("got '{found}', expected iterable type"))
-                    }
-                });
+                return Err(self.runtime.error(match two_variables {
+                    true => format!("unsupported comprehension range type: {found}"),
+                    false => format!("got '{found}', expected iterable type"),
+                }));
             }
         };
         let items = (0..).map(Value::Int).zip(list.iter());
@@ -49,6 +45,7 @@ impl<'a> Evaluation<'a> {
         ))
     }
 
+    /// `exists` if true is decisive, and otherwise `all`.
     fn quantify(
         &self,
         decisive: bool,
@@ -63,6 +60,7 @@ impl<'a> Evaluation<'a> {
         decide(decisive, entries.map(turn))
     }
 
+    /// Every other macro, all of which visit each entry.
     fn gather(
         &self,
         comprehension: &'a Loop,
@@ -70,33 +68,30 @@ impl<'a> Evaluation<'a> {
         scope: Scope<'_, 'a>,
     ) -> Result<'a> {
         let Loop { fold, filter, body, .. } = comprehension;
-        let mut results = self.runtime.buffer();
-        let mut failure = None;
+        let (mut results, mut failure) = (self.runtime.buffer(), None);
         for entry in entries {
-            bind(comprehension, entry, scope, |scope| {
-                // As in the macros' expansions, a filter's last error wins, and a body's first.
-                match filter.as_ref().map_or(Ok(true), |filter| self.test(filter, scope)) {
-                    Ok(false) => {}
-                    Err(error) => failure = Some(error),
-                    Ok(true) => match self
-                        .runtime
-                        .charge(turn_cost(*fold))
-                        .and_then(|()| self.eval(body, scope))
-                    {
-                        Ok(value) => results
-                            .push((if *fold == Fold::SortBy { entry.1 } else { entry.0 }, value))?,
-                        Err(error) if failure.is_none() || error.is_fatal() => {
-                            failure = Some(error)
-                        }
-                        Err(_) => {}
-                    },
-                }
-                failure.filter(|error| error.is_fatal()).map_or(Ok(()), Err)
-            })?;
+            let outcome = bind(comprehension, entry, scope, |scope| {
+                let is_kept =
+                    filter.as_ref().map_or(Ok(true), |filter| self.test(filter, scope))?;
+                Ok(is_kept.then(|| {
+                    self.runtime.charge(turn_cost(*fold))?;
+                    self.eval(body, scope)
+                }))
+            });
+            let label = if *fold == Fold::SortBy { entry.1 } else { entry.0 };
+            // As in the macros' expansions, a filter's last error wins, and a body's first.
+            match outcome {
+                Err(error) | Ok(Some(Err(error))) if Error::is_fatal(error) => return Err(error),
+                Err(of_filter) => failure = Some(of_filter),
+                Ok(Some(Err(of_body))) => failure = failure.or(Some(of_body)),
+                Ok(Some(Ok(value))) => results.push((label, value))?,
+                Ok(None) => {}
+            }
         }
         failure.map_or_else(|| self.combine(*fold, results.finish()), Err)
     }
 
+    /// `results` has each value of the body, after its index or key or, for sorting, its item.
     fn combine(&self, fold: Fold, results: &'a mut [Entry<'a>]) -> Result<'a> {
         match fold {
             Fold::List => self.runtime.list(results.iter().map(|(_, value)| *value)),
@@ -136,6 +131,7 @@ fn turn_cost(fold: Fold) -> usize {
     if matches!(fold, Fold::List | Fold::SortBy) { 12 } else { 2 }
 }
 
+/// Runs `inner` with the loop's variables in scope.
 pub(super) fn bind<'a, T>(
     comprehension: &Loop,
     (first, second): Entry<'a>,
@@ -143,8 +139,6 @@ pub(super) fn bind<'a, T>(
     inner: impl FnOnce(Scope<'_, 'a>) -> T,
 ) -> T {
     let first = Local { value: first, outer: scope };
-    inner(Some(&Local {
-        value: second,
-        outer: if comprehension.two_variables { Some(&first) } else { scope },
-    }))
+    let outer = if comprehension.two_variables { Some(&first) } else { scope };
+    inner(Some(&Local { value: second, outer }))
 }

@@ -10,6 +10,7 @@ use bumpalo::Bump;
 use podgate_document::Value as Document;
 
 use crate::error::{Error, Limit, Result};
+use crate::go;
 use crate::library::authorizer::{Authorizer, Check};
 use crate::library::{self, Overload, operators};
 use crate::program::{Element, Input, Node, Program, Variables};
@@ -55,6 +56,7 @@ pub struct Evaluation<'a> {
     runtime: Runtime<'a>,
     inputs: Inputs<'a>,
     variables: &'a Variables,
+    /// The variables' values, each from the first time that it is read.
     values: &'a [Cell<Option<Result<'a>>>],
 }
 
@@ -73,7 +75,7 @@ impl<'a> Evaluation<'a> {
         Self { runtime: Runtime::new(arena, inputs.max_steps), inputs, variables, values }
     }
 
-    pub fn run(&self, program: &'a Program) -> std::result::Result<Value<'a>, Error<'a>> {
+    pub fn run(&self, program: &'a Program) -> Result<'a> {
         self.runtime.expression(|| self.eval(&program.root, None))
     }
 
@@ -89,7 +91,7 @@ impl<'a> Evaluation<'a> {
 
     /// Counts a copy of `value`, without its parts, against the limits. A value can share its parts,
     /// so whoever copies a result needs this to be sure of finishing.
-    pub fn meter(&self, value: Value<'a>) -> std::result::Result<(), Error<'a>> {
+    pub fn meter(&self, value: Value<'a>) -> Result<'a, ()> {
         self.runtime.reserve(size_of::<Value>() + value.weight())
     }
 
@@ -150,9 +152,11 @@ impl<'a> Evaluation<'a> {
         let (name, program) = &self.variables.0[index];
         let result = self.run(program).map_err(|error| match error {
             // The cost limit is the variable's own, so its reader can go on.
-            Error::NoSuchKey(_) | Error::Failed(_) | Error::Exceeded(Limit::Cost) => self
-                .runtime
-                .error(format_args!("composited variable \"{name}\" fails to evaluate: {error}")),
+            Error::NoSuchKey(_) | Error::Failed(_) | Error::Exceeded(Limit::Cost) => {
+                let message =
+                    format_args!("composited variable \"{name}\" fails to evaluate: {error}");
+                self.runtime.error(message)
+            }
             fatal => fatal,
         });
         self.values[index].set(Some(result));
@@ -249,7 +253,7 @@ impl<'a> Evaluation<'a> {
             Value::Optional(value) => Ok(value.copied()),
             other => Err(self.runtime.error(format_args!(
                 "cannot initialize optional list element from non-optional value {}",
-                crate::go::Plain(other)
+                go::Plain(other)
             ))),
         }
     }

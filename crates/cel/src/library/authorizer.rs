@@ -57,8 +57,6 @@ pub struct Resource<'a> {
     pub subresource: &'a str,
     pub namespace: &'a str,
     pub name: &'a str,
-    pub field_selector: &'a str,
-    pub label_selector: &'a str,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -117,7 +115,7 @@ pub(super) fn declare(library: &mut Library) {
         require(args[1], "resource must not be empty")?;
         set(runtime, args, RESOURCE_CHECK, |check| &mut check.resource.resource)
     });
-    let details: [(_, Run); 5] = [
+    let details: [(_, Run); 3] = [
         ("subresource", |runtime, args| {
             set(runtime, args, RESOURCE_CHECK, |c| &mut c.resource.subresource)
         }),
@@ -125,15 +123,13 @@ pub(super) fn declare(library: &mut Library) {
             set(runtime, args, RESOURCE_CHECK, |c| &mut c.resource.namespace)
         }),
         ("name", |runtime, args| set(runtime, args, RESOURCE_CHECK, |c| &mut c.resource.name)),
-        ("fieldSelector", |runtime, args| {
-            set(runtime, args, RESOURCE_CHECK, |c| &mut c.resource.field_selector)
-        }),
-        ("labelSelector", |runtime, args| {
-            set(runtime, args, RESOURCE_CHECK, |c| &mut c.resource.label_selector)
-        }),
     ];
     for (name, run) in details {
         library.method(name, &[RESOURCE_CHECK, Str], RESOURCE_CHECK, run);
+    }
+    // RBAC ignores selectors, so they are not passed on.
+    for name in ["fieldSelector", "labelSelector"] {
+        library.method(name, &[RESOURCE_CHECK, Str], RESOURCE_CHECK, |_, args| Ok(args[0]));
     }
     for stage in [PATH_CHECK, RESOURCE_CHECK] {
         library.method("check", &[stage, Str], DECISION, check).costs(|_| CHECK_COST);

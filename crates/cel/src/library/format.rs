@@ -2,7 +2,7 @@
 
 use super::conversions::to_string;
 use super::{Library, one_pass};
-use crate::error::{Error, Result};
+use crate::error::{Error, Parsed, Result};
 use crate::go::{self, Quoted};
 use crate::runtime::{Runtime, Text};
 use crate::types::Type;
@@ -38,7 +38,7 @@ pub(crate) fn verify<'a>(
     }
 }
 
-/// The filled template, and how many arguments it took.
+/// The filled template, and how many arguments it took. One that is not known is left out.
 fn interpolate<'a>(
     runtime: &Runtime<'a>,
     template: &str,
@@ -62,13 +62,15 @@ fn interpolate<'a>(
         let (precision, verb, after) = parse_clause(clause).map_err(|why| {
             runtime.error(format_args!("could not parse formatting clause: {why}"))
         })?;
-        match argument
-            .map_or(Ok(()), |value| write_clause(runtime, &mut out, verb, precision, value))
-        {
-            Err(Error::Failed(why)) => {
-                return Err(runtime.error(format_args!("error during formatting: {why}")));
-            }
-            other => other?,
+        if let Some(value) = argument {
+            write_clause(runtime, &mut out, verb, precision, value).map_err(
+                |error| match error {
+                    Error::Failed(why) => {
+                        runtime.error(format_args!("error during formatting: {why}"))
+                    }
+                    other => other,
+                },
+            )?;
         }
         rest = after;
     }
@@ -76,25 +78,27 @@ fn interpolate<'a>(
     Ok((out.finish(), used))
 }
 
-fn parse_clause(clause: &str) -> std::result::Result<(usize, char, &str), String> {
+/// The precision and verb that follow a `%`, and the rest of the template.
+fn parse_clause(clause: &str) -> Parsed<(usize, char, &str)> {
     let (precision, rest) = match clause.strip_prefix('.') {
         None => (DEFAULT_PRECISION, clause),
-        Some(digits) => {
-            let end = digits.find(|c: char| !c.is_ascii_digit());
-            let end = end.ok_or(
-                "error while parsing precision: could not find end of precision specifier",
-            )?;
-            let precision = digits[..end].parse::<usize>().map_err(|_| {
-                let cause = format!("strconv.Atoi: parsing {}: invalid syntax", Quoted(&digits[..end]));
-                format!("error while parsing precision: error while converting precision to integer: {cause}")
-            })?;
-            (precision.min(MAX_PRECISION), &digits[end..])
+        Some(text) => {
+            parse_precision(text).map_err(|why| format!("error while parsing precision: {why}"))?
         }
     };
     match rest.bytes().next().map_or(' ', char::from) {
         verb @ ('s' | 'd' | 'f' | 'e' | 'b' | 'x' | 'X' | 'o') => Ok((precision, verb, &rest[1..])),
         other => Err(format!("unrecognized formatting clause \"{other}\"")),
     }
+}
+
+fn parse_precision(text: &str) -> Parsed<(usize, &str)> {
+    let end = text.find(|c: char| !c.is_ascii_digit());
+    let (digits, rest) = text.split_at(end.ok_or("could not find end of precision specifier")?);
+    let precision: usize = digits.parse().map_err(|_| {
+        format!("error while converting precision to integer: {}", go::not_a_number(digits))
+    })?;
+    Ok((precision.min(MAX_PRECISION), rest))
 }
 
 fn write_clause<'a>(

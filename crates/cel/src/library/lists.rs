@@ -12,14 +12,8 @@ pub(super) fn declare(library: &mut Library) {
     for item in ORDERED {
         let list = List(item);
         library.method("isSorted", &[list], Bool, is_sorted).costs(items);
-        library
-            .method("min", &[list], *item, |runtime, args| {
-                extreme(runtime, args, Ordering::Greater)
-            })
-            .costs(items);
-        library
-            .method("max", &[list], *item, |runtime, args| extreme(runtime, args, Ordering::Less))
-            .costs(items);
+        library.method("min", &[list], *item, min).costs(items);
+        library.method("max", &[list], *item, max).costs(items);
         library.method("sort", &[list], list, sort).unguarded();
     }
     let sums: [(_, Run); 4] = [
@@ -69,6 +63,7 @@ pub(super) fn declare(library: &mut Library) {
     }
 }
 
+/// The price of visiting each item of the first argument.
 fn items(args: &[Value<'_>]) -> usize {
     args[0].weight()
 }
@@ -94,11 +89,23 @@ fn is_sorted<'a>(runtime: &Runtime<'a>, args: &[Value<'a>]) -> Result<'a> {
     Ok(Value::Bool(true))
 }
 
-fn extreme<'a>(runtime: &Runtime<'a>, args: &[Value<'a>], beaten: Ordering) -> Result<'a> {
-    let mut items = args[0].list()?.iter();
-    let empty =
-        if beaten.is_gt() { "min called on empty list" } else { "max called on empty list" };
-    let first = items.next().ok_or(Error::Failed(empty))?;
+fn min<'a>(runtime: &Runtime<'a>, args: &[Value<'a>]) -> Result<'a> {
+    extreme(runtime, args[0], Ordering::Greater, "min called on empty list")
+}
+
+fn max<'a>(runtime: &Runtime<'a>, args: &[Value<'a>]) -> Result<'a> {
+    extreme(runtime, args[0], Ordering::Less, "max called on empty list")
+}
+
+/// The best item, where one is `beaten` by the next if it compares so with it.
+fn extreme<'a>(
+    runtime: &Runtime<'a>,
+    list: Value<'a>,
+    beaten: Ordering,
+    if_empty: &'static str,
+) -> Result<'a> {
+    let mut items = list.list()?.iter();
+    let first = items.next().ok_or(Error::Failed(if_empty))?;
     items.try_fold(first, |best, item| {
         Ok(if order(runtime, best, item)? == beaten { item } else { best })
     })

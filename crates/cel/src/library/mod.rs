@@ -200,6 +200,7 @@ fn two_passes(arguments: &[Value<'_>]) -> usize {
     traversal(2 * arguments[0].weight())
 }
 
+/// The API server's price for reading this many bytes or items.
 fn traversal(length: usize) -> usize {
     length.div_ceil(10)
 }

@@ -3,7 +3,7 @@
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use super::{Library, Run, one_pass, two_passes};
-use crate::error::{Error, Result};
+use crate::error::{Error, Parsed, Result};
 use crate::go::Quoted;
 use crate::runtime::Runtime;
 use crate::types::Type::{self, *};
@@ -13,8 +13,6 @@ pub(crate) const IP: Type = Opaque("net.IP");
 pub(crate) const CIDR: Type = Opaque("net.CIDR");
 
 const CIDR_PREAMBLE: &str = "network address parse error during conversion from string";
-
-type Parsed<T> = std::result::Result<T, String>;
 
 /// An address and a prefix length. The address keeps its host bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,4 +1,4 @@
-//! Resource quantities, such as `500m` and `1.5Gi`.
+//! The functions on a [`Quantity`].
 
 use super::{Library, one_pass};
 use crate::error::{Error, Result};

@@ -6,14 +6,14 @@
 
 use std::fmt::Write;
 
-type Result<T> = std::result::Result<T, String>;
+use crate::error::Parsed;
 
 const MAX_REPEAT: usize = 1000;
 /// A Unicode class or `.` expands to many states.
 const WIDE_CLASS_STATES: usize = 40;
 
 /// The rewritten pattern, and roughly how many states it has. An error is in Go's words.
-pub(super) fn translate(source: &str) -> Result<(String, usize)> {
+pub(super) fn translate(source: &str) -> Parsed<(String, usize)> {
     let mut translator = Translator {
         source,
         rest: source,
@@ -37,7 +37,7 @@ struct Translator<'s> {
     last: Option<usize>,
 }
 
-fn fault<T>(what: &str, piece: &str) -> Result<T> {
+fn fault<T>(what: &str, piece: &str) -> Parsed<T> {
     Err(format!("error parsing regexp: {what}: `{piece}`"))
 }
 
@@ -73,7 +73,7 @@ impl<'s> Translator<'s> {
         self.item("", 1);
     }
 
-    fn pattern(&mut self) -> Result<()> {
+    fn pattern(&mut self) -> Parsed<()> {
         while !self.rest.is_empty() {
             let start = self.rest;
             if let Some(times) = self.repetition() {
@@ -127,7 +127,7 @@ impl<'s> Translator<'s> {
         Some(bounds)
     }
 
-    fn repeat(&mut self, start: &'s str, (least, most): (usize, usize)) -> Result<()> {
+    fn repeat(&mut self, start: &'s str, (least, most): (usize, usize)) -> Parsed<()> {
         let operator = self.since(start);
         if least > most || most > MAX_REPEAT {
             return fault("invalid repeat count", operator);
@@ -143,7 +143,7 @@ impl<'s> Translator<'s> {
     }
 
     /// Nothing reads a capture, so every group becomes a plain one.
-    fn group(&mut self, start: &'s str) -> Result<()> {
+    fn group(&mut self, start: &'s str) -> Parsed<()> {
         self.last = None;
         if self.eat("?P<") || self.eat("?<") {
             let Some((name, after)) = self.rest.split_once('>') else {
@@ -171,7 +171,7 @@ impl<'s> Translator<'s> {
         Ok(())
     }
 
-    fn escape(&mut self, start: &'s str) -> Result<()> {
+    fn escape(&mut self, start: &'s str) -> Parsed<()> {
         if self.eat("Q") {
             let (quoted, after) = self.rest.split_once("\\E").unwrap_or((self.rest, ""));
             self.rest = after;
@@ -188,7 +188,7 @@ impl<'s> Translator<'s> {
     }
 
     /// Reads what follows a backslash, if it names a class.
-    fn class_escape(&mut self, start: &'s str) -> Result<bool> {
+    fn class_escape(&mut self, start: &'s str) -> Parsed<bool> {
         let Some(letter @ ('d' | 'D' | 's' | 'S' | 'w' | 'W' | 'p' | 'P')) =
             self.rest.chars().next()
         else {
@@ -225,7 +225,7 @@ impl<'s> Translator<'s> {
     }
 
     /// Reads what follows a backslash as one character.
-    fn character_escape(&mut self, start: &'s str) -> Result<char> {
+    fn character_escape(&mut self, start: &'s str) -> Parsed<char> {
         let is_octal = |text: &str| text.starts_with(|c: char| c.is_digit(8));
         let code = match self.next() {
             None => return fault("trailing backslash at end of expression", ""),
@@ -269,7 +269,7 @@ impl<'s> Translator<'s> {
             .map_or_else(|| fault("invalid escape sequence", self.since(start)), Ok)
     }
 
-    fn class(&mut self, start: &'s str) -> Result<()> {
+    fn class(&mut self, start: &'s str) -> Parsed<()> {
         let before = self.states;
         let opening = if self.eat("^") { "[^" } else { "[" };
         self.out.push_str(opening);
@@ -296,7 +296,7 @@ impl<'s> Translator<'s> {
         Ok(())
     }
 
-    fn class_character(&mut self, class: &'s str) -> Result<char> {
+    fn class_character(&mut self, class: &'s str) -> Parsed<char> {
         let start = self.rest;
         match self.next() {
             None => fault("missing closing ]", class),
@@ -306,7 +306,7 @@ impl<'s> Translator<'s> {
     }
 
     /// Reads `[:alpha:]` or one of its kind.
-    fn named_class(&mut self) -> Result<bool> {
+    fn named_class(&mut self) -> Parsed<bool> {
         const NAMES: &str =
             "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit";
         let start = self.rest;

@@ -3,15 +3,13 @@
 use std::cmp::Ordering;
 
 use super::{Library, one_pass};
-use crate::error::Result;
+use crate::error::{Parsed, Result};
 use crate::go::Quoted;
 use crate::runtime::Runtime;
 use crate::types::Type::{self, *};
 use crate::value::Value;
 
 pub(crate) const SEMVER: Type = Opaque("kubernetes.Semver");
-
-type Parsed<T> = std::result::Result<T, String>;
 
 /// A version without its build metadata, which nothing reads.
 #[derive(Debug)]

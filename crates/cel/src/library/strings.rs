@@ -40,6 +40,7 @@ pub(super) fn declare(library: &mut Library) {
     }
     library.method("replace", &[Str, Str, Str], Str, replace).costs(two_passes);
     library.method("replace", &[Str, Str, Str, Int], Str, replace).costs(two_passes);
+    // Its price depends on its result, so it charges that itself.
     library.method("join", &[List(&Str)], Str, join).costs(|_| 0);
     library.method("join", &[List(&Str), Str], Str, join).costs(|_| 0);
     library.function("strings.quote", &[Str], Str, quote).costs(one_pass);
@@ -148,9 +149,10 @@ fn join<'a>(runtime: &Runtime<'a>, args: &[Value<'a>]) -> Result<'a> {
     let mut result = runtime.text();
     for (index, item) in args[0].list()?.iter().enumerate() {
         result.push(if index == 0 { "" } else { separator })?;
-        result.push(item.str().map_err(|_| {
-            runtime.error(format_args!("join: invalid input: {}", go::Plain(item)))
-        })?)?;
+        let Value::Str(text) = item else {
+            return Err(runtime.error(format_args!("join: invalid input: {}", go::Plain(item))));
+        };
+        result.push(text)?;
     }
     let result = Value::Str(result.finish());
     runtime.charge(two_passes(&[result]))?;

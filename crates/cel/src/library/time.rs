@@ -9,12 +9,13 @@ use jiff::tz::TimeZone;
 use super::conversions::refused;
 use super::{Library, Run};
 use crate::error::{Error, Result};
-use crate::go::Quoted;
+use crate::go;
 use crate::runtime::Runtime;
 use crate::types::Type;
 use crate::value::Value;
 
-const SECOND: i64 = 1_000_000_000;
+const MILLISECOND: i64 = 1_000_000;
+const SECOND: i64 = 1000 * MILLISECOND;
 const MINUTE: i64 = 60 * SECOND;
 const HOUR: i64 = 60 * MINUTE;
 const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
@@ -71,17 +72,15 @@ pub(super) fn declare(library: &mut Library) {
         library.method(name, &[Type::Timestamp], Int, run);
         library.method(name, &[Type::Timestamp, Str], Int, run);
     }
-    library
-        .method("getHours", &[Duration], Int, |_, args| Ok(Value::Int(args[0].duration()? / HOUR)));
-    library.method("getMinutes", &[Duration], Int, |_, args| {
-        Ok(Value::Int(args[0].duration()? / MINUTE))
-    });
-    library.method("getSeconds", &[Duration], Int, |_, args| {
-        Ok(Value::Int(args[0].duration()? / SECOND))
-    });
-    library.method("getMilliseconds", &[Duration], Int, |_, args| {
-        Ok(Value::Int(args[0].duration()? / 1_000_000))
-    });
+    let totals: [(_, Run); 4] = [
+        ("getHours", |_, args| Ok(Value::Int(args[0].duration()? / HOUR))),
+        ("getMinutes", |_, args| Ok(Value::Int(args[0].duration()? / MINUTE))),
+        ("getSeconds", |_, args| Ok(Value::Int(args[0].duration()? / SECOND))),
+        ("getMilliseconds", |_, args| Ok(Value::Int(args[0].duration()? / MILLISECOND))),
+    ];
+    for (name, run) in totals {
+        library.method(name, &[Duration], Int, run);
+    }
 }
 
 /// A duration in seconds.
@@ -103,7 +102,7 @@ fn parse_duration(text: &str) -> Option<i64> {
         let unit = match unit {
             "ns" => 1,
             "us" | "µs" | "μs" => 1_000,
-            "ms" => 1_000_000,
+            "ms" => MILLISECOND,
             "s" => SECOND,
             "m" => MINUTE,
             "h" => HOUR,
@@ -150,6 +149,7 @@ impl Timestamp {
         let (date, rest) = text.split_once('T')?;
         let (time, zone) = rest.split_at(rest.find(['Z', '+', '-'])?);
         let (clock, fraction) = time.split_once(['.', ',']).unwrap_or((time, "0"));
+        // Go takes an hour of one digit.
         let [hour, minute, second] =
             numbers(&format!("{clock:0>8}"), "00:00:00").filter(|_| clock.len() >= 7)?;
         if fraction.is_empty() || !fraction.bytes().all(|digit| digit.is_ascii_digit()) {
@@ -182,6 +182,7 @@ impl Timestamp {
         (self.seconds, self.nanoseconds) == (*RANGE.start(), 0)
     }
 
+    /// The timestamp this much later, if that is in range.
     pub(crate) fn shifted(self, nanoseconds: i128) -> Result<'static> {
         let total = self.nanoseconds() + nanoseconds;
         let seconds = total
@@ -204,16 +205,12 @@ impl Timestamp {
 impl fmt::Display for Timestamp {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (civil, minutes) = (self.civil(self.offset.into()), self.offset.abs() / 60);
-        match self.offset {
-            0 => write!(f, "{civil}Z"),
-            offset => write!(
-                f,
-                "{civil}{}{:02}:{:02}",
-                if offset < 0 { '-' } else { '+' },
-                minutes / 60,
-                minutes % 60
-            ),
-        }
+        let sign = match self.offset {
+            0 => return write!(f, "{civil}Z"),
+            ..0 => '-',
+            1.. => '+',
+        };
+        write!(f, "{civil}{sign}{:02}:{:02}", minutes / 60, minutes % 60)
     }
 }
 
@@ -227,15 +224,10 @@ fn part<'a>(runtime: &Runtime<'a>, args: &[Value<'a>], read: fn(DateTime) -> i16
 fn zone_offset<'a>(runtime: &Runtime<'a>, zone: &str, time: Timestamp) -> Result<'a, i64> {
     if let Some((hours, minutes)) = zone.split_once(':') {
         let number = |text: &str| {
-            let invalid = |_| {
-                runtime
-                    .error(format_args!("strconv.Atoi: parsing {}: invalid syntax", Quoted(text)))
-            };
-            text.parse::<i32>().map(i64::from).map_err(invalid)
+            text.parse::<i32>().map(i64::from).map_err(|_| runtime.error(go::not_a_number(text)))
         };
-        return Ok(
-            number(hours)? * 3600 + number(minutes)? * if zone.starts_with('-') { -60 } else { 60 }
-        );
+        let sign = if zone.starts_with('-') { -1 } else { 1 };
+        return Ok(number(hours)? * 3600 + sign * number(minutes)? * 60);
     }
     if matches!(zone, "" | "UTC" | "Local") {
         return Ok(0);

@@ -4,15 +4,13 @@ use std::borrow::Cow;
 use std::fmt::Write;
 
 use super::{Library, one_pass};
-use crate::error::Result;
+use crate::error::{Parsed, Result};
 use crate::go::Quoted;
 use crate::runtime::Runtime;
 use crate::types::Type::{self, *};
 use crate::value::{self, Value};
 
 pub(crate) const URL: Type = Opaque("kubernetes.URL");
-
-type Parsed<T> = std::result::Result<T, String>;
 
 /// The parts of a URL as they were written, but for the scheme's case.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -130,7 +130,6 @@ impl Authorizer for Session<'_, '_> {
             subresource: request.subresource,
             namespace: request.namespace,
             name: request.name,
-            ..Resource::default()
         }
     }
 
@@ -148,9 +147,9 @@ impl Authorizer for Session<'_, '_> {
         let asker = facts::Access { user, verb: access.verb, ..Default::default() };
         let question = match access.target {
             Target::Path(path) => facts::Access { path: Some(path), ..asker },
-            Target::Resource(Resource {
-                group, resource, subresource, namespace, name, ..
-            }) => facts::Access { group, resource, subresource, namespace, name, ..asker },
+            Target::Resource(Resource { group, resource, subresource, namespace, name }) => {
+                facts::Access { group, resource, subresource, namespace, name, ..asker }
+            }
         };
         match self.cx.facts.authorize(&question) {
             Ok(permission) => Some(Decision {
