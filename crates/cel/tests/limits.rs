@@ -117,3 +117,17 @@ fn a_pattern_from_the_object_cannot_be_huge() {
     let error = outcome(&[], "'a'.matches(object.p)", r#"{"p": "((a{1000}){1000}){1000}"}"#);
     assert!(error.ends_with("step limit exceeded"), "{error}");
 }
+
+#[test]
+fn a_long_pattern_from_the_object_is_read_in_one_pass_or_refused() {
+    for (pattern, expected) in [
+        (format!(r"\x{{{}61}}", "0".repeat(500_000)), "Bool(true)"),
+        (format!("[{}", "[:a".repeat(200_000)), "missing closing ]"),
+        (r"\pL".repeat(200_000), "memory limit exceeded"),
+        ("a".repeat(3_000_000), "step limit exceeded"),
+    ] {
+        let object = serde_json::json!({"p": pattern}).to_string();
+        let found = outcome(&[], "'a'.matches(object.p)", &object);
+        assert!(found.contains(expected), "{pattern:.20}: {found:.80}");
+    }
+}

@@ -5,9 +5,9 @@ use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 use foldhash::HashMap;
 use regex::{Regex, RegexBuilder};
 
-use super::regex_syntax::translate;
+use super::regex_syntax::{Translation, translate};
 use super::{Library, operators, strings, traversal};
-use crate::error::Result;
+use crate::error::{Parsed, Result};
 use crate::runtime::Runtime;
 use crate::types::Type::*;
 use crate::value::Value;
@@ -15,8 +15,10 @@ use crate::value::Value;
 /// Limits on compiled size. A computed pattern may come from the object under review.
 const MAX_CONSTANT_SIZE: usize = 32 << 20;
 const MAX_COMPUTED_SIZE: usize = 2 << 20;
-/// What is charged for compiling, in steps for the pattern and for each of its states.
-const COMPILE_STEPS: (usize, usize) = (2000, 20);
+/// What is charged for compiling a computed pattern.
+const STEPS_PER_PATTERN: usize = 2000;
+const STEPS_PER_STATE: usize = 20;
+const BYTES_PER_UNICODE_CLASS: usize = 16 << 10;
 
 /// Computed patterns, which mostly come from parameters and so recur in every request.
 static COMPUTED: LazyLock<RwLock<HashMap<Box<str>, Arc<Pattern>>>> = LazyLock::new(RwLock::default);
@@ -46,17 +48,16 @@ impl Search {
 pub(crate) struct Pattern {
     regex: Regex,
     source_length: usize,
-    /// Roughly how many states its automaton has.
     states: usize,
 }
 
 /// Compiles a pattern in Go's syntax.
-pub fn go_regex(source: &str) -> std::result::Result<Regex, String> {
-    let (translated, states) = translate(source)?;
-    Pattern::build(source, &translated, states, MAX_COMPUTED_SIZE).map(|pattern| pattern.regex)
+pub fn go_regex(source: &str) -> Parsed<Regex> {
+    Pattern::build(source, &translate(source)?, MAX_COMPUTED_SIZE).map(|pattern| pattern.regex)
 }
 
 pub(super) fn declare(library: &mut Library) {
+    // A search charges its own price.
     library.function("matches", &[Str, Str], Bool, matches).unguarded().costs(|_| 0);
     library.method("matches", &[Str, Str], Bool, matches).unguarded().costs(|_| 0);
     library
@@ -80,62 +81,60 @@ fn computed<'a>(runtime: &Runtime<'a>, search: Search, args: &[Value<'a>]) -> Re
     let source = args[1].str()?;
     let mut patterns = runtime.patterns.borrow_mut();
     if !patterns.contains_key(source) {
-        // Charged whether or not the cache has it, so that a result never depends on earlier requests.
-        runtime.step(COMPILE_STEPS.0 + source.len())?;
-        let (pattern, states) = cached(source);
-        runtime.step(states.saturating_mul(COMPILE_STEPS.1))?;
-        runtime.reserve(states.saturating_mul(size_of::<Value>()))?;
         let preamble = if search == Search::Matches { "" } else { "Illegal regex: " };
-        patterns
-            .insert(source, pattern.map_err(|why| runtime.error(format_args!("{preamble}{why}")))?);
+        let illegal = |why| runtime.error(format_args!("{preamble}{why}"));
+        patterns.insert(source, compile(runtime, source)?.map_err(illegal)?);
     }
     patterns[source].search(runtime, search, args[0], args.get(2).copied())
 }
 
-/// The pattern, and how many states it took to build it or to give up.
-fn cached(source: &str) -> (std::result::Result<Arc<Pattern>, String>, usize) {
-    if let Some(pattern) = COMPUTED.read().unwrap_or_else(PoisonError::into_inner).get(source) {
-        return (Ok(pattern.clone()), pattern.states);
-    }
-    let (translated, states) = match translate(source) {
-        Ok(translation) => translation,
-        Err(why) => return (Err(why), 0),
+/// Each stage is paid for before it runs, and whether or not the cache has the pattern, so that a
+/// result never depends on earlier requests.
+fn compile<'a>(runtime: &Runtime<'a>, source: &str) -> Result<'a, Parsed<Arc<Pattern>>> {
+    let pay_for = |states: usize| {
+        runtime.step(states.saturating_mul(STEPS_PER_STATE))?;
+        runtime.reserve(states.saturating_mul(size_of::<Value>()))
     };
-    let pattern = Pattern::build(source, &translated, states, MAX_COMPUTED_SIZE).map(Arc::new);
-    if let Ok(pattern) = &pattern
-        && states + source.len() <= MAX_CACHED_STATES
-    {
+    runtime.step(STEPS_PER_PATTERN + source.len())?;
+    let unicode_classes = source.matches(r"\p").count() + source.matches(r"\P").count();
+    runtime.reserve(unicode_classes.saturating_mul(BYTES_PER_UNICODE_CLASS))?;
+    if let Some(pattern) = COMPUTED.read().unwrap_or_else(PoisonError::into_inner).get(source) {
+        pay_for(pattern.states)?;
+        return Ok(Ok(pattern.clone()));
+    }
+    let translation = match translate(source) {
+        Ok(translation) => translation,
+        Err(why) => return Ok(Err(why)),
+    };
+    pay_for(translation.states)?;
+    let pattern = Pattern::build(source, &translation, MAX_COMPUTED_SIZE).map(Arc::new);
+    Ok(pattern.inspect(|pattern| remember(source, pattern)))
+}
+
+fn remember(source: &str, pattern: &Arc<Pattern>) {
+    if pattern.states + source.len() <= MAX_CACHED_STATES {
         let mut cache = COMPUTED.write().unwrap_or_else(PoisonError::into_inner);
         if cache.len() >= MAX_CACHED {
             cache.clear();
         }
         cache.insert(source.into(), pattern.clone());
     }
-    (pattern, states)
 }
 
 impl Pattern {
-    pub fn constant(source: &str) -> std::result::Result<Self, String> {
-        let (translated, states) = translate(source)?;
-        Self::build(source, &translated, states, MAX_CONSTANT_SIZE)
+    pub fn constant(source: &str) -> Parsed<Self> {
+        Self::build(source, &translate(source)?, MAX_CONSTANT_SIZE)
     }
 
-    fn build(
-        source: &str,
-        translated: &str,
-        states: usize,
-        size: usize,
-    ) -> std::result::Result<Self, String> {
-        let regex =
-            RegexBuilder::new(translated).size_limit(size).build().map_err(
-                |error| match error {
-                    regex::Error::CompiledTooBig(_) => {
-                        format!("error parsing regexp: expression too large: `{source}`")
-                    }
-                    _ => format!("error parsing regexp: invalid or unsupported syntax: `{source}`"),
-                },
-            )?;
-        Ok(Self { regex, source_length: source.len(), states })
+    fn build(source: &str, translation: &Translation, max_size: usize) -> Parsed<Self> {
+        let why = match RegexBuilder::new(&translation.pattern).size_limit(max_size).build() {
+            Ok(regex) => {
+                return Ok(Self { regex, source_length: source.len(), states: translation.states });
+            }
+            Err(regex::Error::CompiledTooBig(_)) => "expression too large",
+            Err(_) => "invalid or unsupported syntax",
+        };
+        Err(format!("error parsing regexp: {why}: `{source}`"))
     }
 
     pub fn search<'a>(

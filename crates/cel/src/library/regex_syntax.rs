@@ -12,8 +12,13 @@ const MAX_REPEAT: usize = 1000;
 /// A Unicode class or `.` expands to many states.
 const WIDE_CLASS_STATES: usize = 40;
 
-/// The rewritten pattern, and roughly how many states it has. An error is in Go's words.
-pub(super) fn translate(source: &str) -> Parsed<(String, usize)> {
+pub(super) struct Translation {
+    pub pattern: String,
+    /// Roughly how many states its automaton has.
+    pub states: usize,
+}
+
+pub(super) fn translate(source: &str) -> Parsed<Translation> {
     let mut translator = Translator {
         source,
         rest: source,
@@ -21,9 +26,10 @@ pub(super) fn translate(source: &str) -> Parsed<(String, usize)> {
         open: Vec::new(),
         states: 0,
         last: None,
+        may_name_class: true,
     };
     translator.pattern()?;
-    Ok((translator.out, translator.states))
+    Ok(Translation { pattern: translator.out, states: translator.states })
 }
 
 struct Translator<'s> {
@@ -35,6 +41,8 @@ struct Translator<'s> {
     states: usize,
     /// The states of the item that a repetition would apply to.
     last: Option<usize>,
+    /// False once the rest is known to hold no `:]`, so that it is searched only once.
+    may_name_class: bool,
 }
 
 fn fault<T>(what: &str, piece: &str) -> Parsed<T> {
@@ -235,38 +243,33 @@ impl<'s> Translator<'s> {
                 }
                 u32::from_str_radix(&self.since(start)[1..], 8).ok()
             }
-            Some('x') => {
-                let braced = self.eat("{");
-                let digits = self.rest;
-                let mut complete = false;
-                while !complete && let Some(c) = self.next() {
-                    let too_large = || {
-                        u32::from_str_radix(self.since(digits), 16)
-                            .is_ok_and(|code| code > char::MAX.into())
-                    };
-                    complete = if braced {
-                        !c.is_ascii_hexdigit() || too_large()
-                    } else {
-                        self.since(digits).chars().count() == 2
-                    };
-                }
-                let digits = if braced {
-                    self.since(digits).strip_suffix('}')
-                } else {
-                    Some(self.since(digits))
-                };
-                digits
-                    .filter(|digits| complete && !digits.starts_with('+'))
-                    .and_then(|d| u32::from_str_radix(d, 16).ok())
-            }
-            Some(c) if c.is_ascii() && !c.is_ascii_alphanumeric() => Some(c.into()),
-            Some(letter) => "a\x07f\x0cn\nr\rt\tv\x0b"
-                .as_bytes()
-                .chunks(2)
-                .find_map(|pair| (char::from(pair[0]) == letter).then_some(pair[1].into())),
+            Some('x') => self.hexadecimal(),
+            Some('a') => Some(0x07),
+            Some('f') => Some(0x0c),
+            Some('n') => Some(0x0a),
+            Some('r') => Some(0x0d),
+            Some('t') => Some(0x09),
+            Some('v') => Some(0x0b),
+            Some(c) => (c.is_ascii() && !c.is_ascii_alphanumeric()).then_some(c.into()),
         };
         code.and_then(char::from_u32)
             .map_or_else(|| fault("invalid escape sequence", self.since(start)), Ok)
+    }
+
+    /// Reads what follows `\x`: two digits, or any number in braces.
+    fn hexadecimal(&mut self) -> Option<u32> {
+        if !self.eat("{") {
+            let (high, low) = (self.next()?, self.next()?);
+            return Some(high.to_digit(16)? * 16 + low.to_digit(16)?);
+        }
+        let mut code = self.next()?.to_digit(16)?;
+        while !self.eat("}") {
+            code = code * 16 + self.next()?.to_digit(16)?;
+            if code > char::MAX.into() {
+                return None;
+            }
+        }
+        Some(code)
     }
 
     fn class(&mut self, start: &'s str) -> Parsed<()> {
@@ -310,8 +313,11 @@ impl<'s> Translator<'s> {
         const NAMES: &str =
             "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit";
         let start = self.rest;
-        let Some((name, after)) = start.strip_prefix("[:").and_then(|inner| inner.split_once(":]"))
-        else {
+        let Some(inner) = start.strip_prefix("[:").filter(|_| self.may_name_class) else {
+            return Ok(false);
+        };
+        let Some((name, after)) = inner.split_once(":]") else {
+            self.may_name_class = false;
             return Ok(false);
         };
         self.rest = after;
