@@ -1,29 +1,26 @@
 //! ApplyConfiguration: the merge of server-side apply, without its field owners.
 
-use std::fmt::Write;
-
 use foldhash::{HashMap, HashSet};
 use podgate_document::{Arena, Node, Value};
 
 use super::shape::{Combine, Shape};
+use super::view::without;
 
-pub fn apply<'a>(
+/// `object` with `patch` merged into it. An error is in the API server's words.
+pub(super) fn apply<'a>(
     arena: &'a Arena,
     shape: Shape<'a>,
     object: Value<'a>,
     patch: Value<'a>,
 ) -> Result<Value<'a>, String> {
     // A configuration cannot change what kind of object this is.
-    let patch = arena.map(
-        patch.entries().iter().copied().filter(|(key, _)| !matches!(*key, "apiVersion" | "kind")),
-    );
+    let patch = without(arena, patch, &["apiVersion", "kind"]);
     let mut atomic = Vec::new();
-    let type_error = shape.type_error(Node::root(arena, patch));
-    (type_error.map_or_else(
-        || vet(shape, patch, &Place::default(), &mut atomic),
-        |error| Err(format!(".{error}")),
-    ))
-    .map_err(|cause| {
+    let vetted = match shape.type_error(Node::root(arena, patch)) {
+        Some(error) => Err(format!(".{error}")),
+        None => vet(shape, patch, &Place::default(), &mut atomic),
+    };
+    vetted.map_err(|cause| {
         format!("error applying patch: failed to convert patch object to typed object: {cause}")
     })?;
     if !atomic.is_empty() {
@@ -86,15 +83,12 @@ fn vet(
 /// What tells an item from the others in its list, such as `[name="web"]`.
 fn identity(shape: Shape<'_>, combine: &Combine<'_>, item: Value<'_>) -> Result<String, String> {
     let Combine::ByFields(fields) = combine else { return Ok(format!("[={item}]")) };
-    let mut identity = String::new();
-    for field in fields {
-        if let Some(value) = item.find(field).or(shape.default_of(field)) {
-            // Writing to a string cannot fail.
-            let _ =
-                write!(identity, "{}{field}={value}", if identity.is_empty() { '[' } else { ',' });
-        }
-    }
-    if identity.is_empty() {
+    let pair = |field: &&str| {
+        let value = item.find(field).or(shape.default_of(field))?;
+        Some(format!("{field}={value}"))
+    };
+    let pairs: Vec<_> = fields.iter().filter_map(pair).collect();
+    if pairs.is_empty() {
         let fields: Vec<_> = fields.iter().map(|field| format!("\"{field}\"")).collect();
         let rule = "associative list with keys has an element that omits all key fields";
         return Err(format!(
@@ -102,7 +96,7 @@ fn identity(shape: Shape<'_>, combine: &Combine<'_>, item: Value<'_>) -> Result<
             fields.join(" ")
         ));
     }
-    Ok(identity + "]")
+    Ok(format!("[{}]", pairs.join(",")))
 }
 
 fn merge<'a>(arena: &'a Arena, shape: Shape<'a>, live: Value<'a>, patch: Value<'a>) -> Value<'a> {
@@ -115,9 +109,8 @@ fn merge<'a>(arena: &'a Arena, shape: Shape<'a>, live: Value<'a>, patch: Value<'
                     _ => (key, value),
                 }
             }));
-            arena.map(
-                kept.iter().chain(new.iter().filter(|(key, _)| unused.contains_key(key))).copied(),
-            )
+            let added = new.iter().filter(|(key, _)| unused.contains_key(key));
+            arena.map(kept.iter().chain(added).copied())
         }
         (Value::List(old), Value::List(new)) => merge_items(arena, shape, old, new),
         _ => patch,
@@ -139,27 +132,24 @@ fn merge_items<'a>(
     let (old_identities, new_identities) = (identities(old), identities(new));
     let positions: HashMap<_, _> = old_identities.iter().zip(0..).collect();
     let is_patched: HashSet<_> = new_identities.iter().collect();
+    // For each item of the patch, the place of the same item in the object.
     let twins: Vec<Option<usize>> =
         new_identities.iter().map(|identity| positions.get(identity).copied()).collect();
 
     let (mut merged, mut cursor) = (Vec::new(), 0);
+    // Copies the object's own items up to the next one that both have.
     let mut advance = |merged: &mut Vec<_>, twin: Option<usize>| {
         // An item that was passed on the way to an earlier one holds nothing back.
         let end = twin.filter(|twin| *twin >= cursor).unwrap_or(old.len());
-        merged.extend(
-            (cursor..end)
-                .filter(|index| !is_patched.contains(&old_identities[*index]))
-                .map(|index| old[index]),
-        );
+        let own = (cursor..end).filter(|&index| !is_patched.contains(&old_identities[index]));
+        merged.extend(own.map(|index| old[index]));
         cursor = end;
     };
     let mut upcoming = twins.iter().flatten().copied().peekable();
     for (&item, twin) in new.iter().zip(&twins) {
         advance(&mut merged, upcoming.peek().copied());
-        merged.push(
-            twin.and_then(|_| upcoming.next())
-                .map_or(item, |twin| merge(arena, shape, old[twin], item)),
-        );
+        merged.push(twin.map_or(item, |twin| merge(arena, shape, old[twin], item)));
+        upcoming.next_if(|_| twin.is_some());
     }
     advance(&mut merged, None);
     arena.list(merged)

@@ -1,13 +1,13 @@
 //! From the value of a mutation's expression to a patch.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use podgate_cel::{Error, Evaluation, Map, Value as Cel};
+use podgate_cel::{Evaluation, Map, Value as Cel};
 use podgate_document::{Arena, MAX_DEPTH, Value};
 
 use super::json_patch::Operation;
 use crate::words::quoted;
 
-pub struct Converter<'a, 'r, 'e> {
+pub(super) struct Converter<'a, 'r, 'e> {
     pub arena: &'a Arena,
     pub evaluation: &'r Evaluation<'e>,
 }
@@ -50,7 +50,7 @@ impl<'a, 'e> Converter<'a, '_, 'e> {
         expected: Option<&str>,
         depth: usize,
     ) -> Result<Value<'a>, String> {
-        self.evaluation.meter(value).map_err(|error: Error| error.to_string())?;
+        self.evaluation.meter(value).map_err(|error| error.to_string())?;
         if depth > MAX_DEPTH {
             return Err(format!("the value is nested more than {MAX_DEPTH} levels deep"));
         }

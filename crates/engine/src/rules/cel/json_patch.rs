@@ -5,15 +5,28 @@ use podgate_document::{Arena, Draft, MAX_DEPTH, Value};
 
 /// How much a patch may copy or move, in bytes or so. Copies of copies would double an object.
 const MAX_CARRIED: usize = 8 << 20;
+const BYTES_PER_VALUE: usize = 8;
+const TOO_MUCH: &str = "the patch would make the object too large or too deep";
 
-pub struct Operation<'a> {
+pub(super) struct Operation<'a> {
     pub name: &'a str,
     pub path: &'a str,
     pub from: &'a str,
     pub value: Value<'a>,
 }
 
-pub fn apply<'a>(
+impl Operation<'_> {
+    fn missing(&self, what: &str, at: &str) -> String {
+        format!("{} operation does not apply: {what}: {at}: missing value", self.name)
+    }
+
+    fn failed(&self, at: &str, cause: String) -> String {
+        format!("error in {} for path: '{at}': {cause}", self.name)
+    }
+}
+
+/// `object` after the patch. An error is in the API server's words.
+pub(super) fn apply<'a>(
     arena: &'a Arena,
     object: Value<'a>,
     patch: &[Operation<'a>],
@@ -30,6 +43,7 @@ pub fn apply<'a>(
 struct Patcher<'a> {
     arena: &'a Arena,
     root: Draft<'a>,
+    /// What is left of [`MAX_CARRIED`].
     room: usize,
 }
 
@@ -41,59 +55,55 @@ struct Place<'d, 'a> {
 
 impl<'a> Patcher<'a> {
     /// Returns false for a failed test.
-    fn perform(
-        &mut self,
-        &Operation { name, path, from, value }: &Operation<'a>,
-    ) -> Result<bool, String> {
-        let arena = self.arena;
-        let missing = |what: &str, at: &str| {
-            format!("{name} operation does not apply: {what}: {at}: missing value")
-        };
-        let within =
-            |at: &'a str| move |cause| format!("error in {name} for path: '{at}': {cause}");
-        let in_quotes = || missing("doc is missing path", &format!("\"{path}\""));
-        self.check_fit(path, value, 0)?;
+    fn perform(&mut self, operation: &Operation<'a>) -> Result<bool, String> {
+        let (&Operation { name, path, value, .. }, arena) = (operation, self.arena);
+        let in_quotes = || operation.missing("doc is missing path", &format!("\"{path}\""));
+        let at_path = |cause| operation.failed(path, cause);
+        check_depth(path, value)?;
         match name {
-            "add" => self.place(path).ok_or_else(in_quotes)?.insert(value).map_err(within(path))?,
-            "remove" => self.place(path).ok_or_else(in_quotes)?.remove().map_err(within(path))?,
+            "add" => self.place(path).ok_or_else(in_quotes)?.insert(value).map_err(at_path)?,
+            "remove" => self.place(path).ok_or_else(in_quotes)?.remove().map_err(at_path)?,
             "replace" if path.is_empty() && matches!(value, Value::Map(_)) => {
-                self.root = Draft::new(value)
+                self.root = Draft::new(value);
             }
             "replace" => {
-                let place = self.place(path).ok_or_else(|| missing("doc is missing path", path))?;
-                *place.reach().map_err(|_| missing("doc is missing key", path))? =
-                    Draft::new(value);
+                let missing = |what| operation.missing(what, path);
+                let place = self.place(path).ok_or_else(|| missing("doc is missing path"))?;
+                *place.reach().map_err(|_| missing("doc is missing key"))? = Draft::new(value);
             }
             "test" if path.is_empty() => return Ok(self.root.finish(arena) == value),
             "test" => {
-                let place = self.place(path).ok_or_else(|| missing("is missing path", path))?;
-                let found = place.existing().map_err(within(path))?;
+                let missing = || operation.missing("is missing path", path);
+                let found = self.place(path).ok_or_else(missing)?.existing().map_err(at_path)?;
                 return Ok(found.is_some_and(|draft| draft.finish(arena) == value));
             }
-            "move" | "copy" if from.is_empty() => {
-                return Err(format!(
-                    "{name} operation failed to decode from: operation, missing from field: missing value"
-                ));
-            }
-            "move" | "copy" => {
-                let mut source =
-                    self.place(from).ok_or_else(|| missing("doc is missing from path", from))?;
-                let carried = source.read(arena).map_err(|cause| match name {
-                    "copy" => format!("error in copy for from: '{from}': {cause}"),
-                    _ => within(source.key)(cause),
-                })?;
-                if name == "move" {
-                    source.remove().map_err(within(source.key))?;
-                }
-                self.check_fit(path, carried, 1)?;
-                let target = self
-                    .place(path)
-                    .ok_or_else(|| missing("doc is missing destination path", path))?;
-                target.insert(carried).map_err(within(path))?;
-            }
+            "move" | "copy" => self.carry(operation)?,
             _ => return Err(format!("Unexpected kind: {name}")),
         }
         Ok(true)
+    }
+
+    /// A `move` or a `copy`.
+    fn carry(&mut self, operation: &Operation<'a>) -> Result<(), String> {
+        let (&Operation { name, path, from, .. }, arena) = (operation, self.arena);
+        if from.is_empty() {
+            let cause = "operation, missing from field: missing value";
+            return Err(format!("{name} operation failed to decode from: {cause}"));
+        }
+        let no_source = || operation.missing("doc is missing from path", from);
+        let mut source = self.place(from).ok_or_else(no_source)?;
+        let value = source.read(arena).map_err(|cause| match name {
+            "copy" => format!("error in copy for from: '{from}': {cause}"),
+            _ => operation.failed(source.key, cause),
+        })?;
+        if name == "move" {
+            source.remove().map_err(|cause| operation.failed(source.key, cause))?;
+        }
+        self.room = room_after(value, self.room).ok_or(TOO_MUCH)?;
+        check_depth(path, value)?;
+        let no_target = || operation.missing("doc is missing destination path", path);
+        let target = self.place(path).ok_or_else(no_target)?;
+        target.insert(value).map_err(|cause| operation.failed(path, cause))
     }
 
     fn place(&mut self, pointer: &'a str) -> Option<Place<'_, 'a>> {
@@ -109,20 +119,24 @@ impl<'a> Patcher<'a> {
         }
         Some(place)
     }
+}
 
-    /// Refuses a value that would make the object too deep or, counted `times`, too large.
-    fn check_fit(&mut self, pointer: &str, value: Value<'_>, times: usize) -> Result<(), String> {
-        fn fits(value: Value<'_>, depth: usize, times: usize, room: &mut usize) -> Option<()> {
-            *room = room
-                .checked_sub(times * (8 + value.text().len()))
-                .filter(|_| depth <= MAX_DEPTH)?;
-            let children =
-                value.items().iter().chain(value.entries().iter().map(|(_, child)| child));
-            children.into_iter().try_for_each(|child| fits(*child, depth + 1, times, room))
-        }
-        fits(value, pointer.matches('/').count(), times, &mut self.room)
-            .ok_or_else(|| "the patch would make the object too large or too deep".into())
+/// Refuses a value that would nest too deeply at `pointer`.
+fn check_depth(pointer: &str, value: Value<'_>) -> Result<(), &'static str> {
+    fn fits(value: Value<'_>, depth: usize) -> bool {
+        depth <= MAX_DEPTH && children(value).all(|child| fits(child, depth + 1))
     }
+    if fits(value, pointer.matches('/').count()) { Ok(()) } else { Err(TOO_MUCH) }
+}
+
+/// What is left of `room` after a copy of `value`, if that fits.
+fn room_after(value: Value<'_>, room: usize) -> Option<usize> {
+    let room = room.checked_sub(BYTES_PER_VALUE + value.text().len())?;
+    children(value).try_fold(room, |room, child| room_after(child, room))
+}
+
+fn children(value: Value<'_>) -> impl Iterator<Item = Value<'_>> {
+    value.items().iter().copied().chain(value.entries().iter().map(|entry| entry.1))
 }
 
 impl<'d, 'a> Place<'d, 'a> {
@@ -149,6 +163,7 @@ impl<'d, 'a> Place<'d, 'a> {
         if is_missing { Ok(None) } else { self.reach().map(Some) }
     }
 
+    /// What is there. A missing key is added, but a missing index is an error.
     fn reach(self) -> Result<&'d mut Draft<'a>, String> {
         if self.parent.is_map() {
             return Ok(self.parent.key(self.key));

@@ -10,7 +10,7 @@ use crate::{Kind, Request};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-pub struct Matcher {
+pub(super) struct Matcher {
     namespace_selector: Selector,
     object_selector: Selector,
     resource_rules: Vec<ResourceRule>,
@@ -157,7 +157,7 @@ fn may_also_serve(group: &str, version: &str) -> bool {
 }
 
 /// A custom resource's group has a dot. Of the `k8s.io` groups, only these are commonly custom.
-pub fn is_built_in(group: &str) -> bool {
+pub(super) fn is_built_in(group: &str) -> bool {
     let is_custom = matches!(
         group,
         "gateway.networking.k8s.io" | "snapshot.storage.k8s.io" | "autoscaling.k8s.io"
@@ -165,12 +165,12 @@ pub fn is_built_in(group: &str) -> bool {
     !group.contains('.') || (group.ends_with(".k8s.io") && !is_custom)
 }
 
-pub fn is_namespace(request: &Request<'_>) -> bool {
+pub(super) fn is_namespace(request: &Request<'_>) -> bool {
     request.resource.is("", "namespaces")
 }
 
 /// No policy sees these: one could lock out its own repair, or break authorization.
-pub fn is_exempt(resource: Kind<'_>) -> bool {
+pub(super) fn is_exempt(resource: Kind<'_>) -> bool {
     match resource.group {
         super::GROUP => resource.name.contains("admissionpolic"),
         "authentication.k8s.io" | "authorization.k8s.io" => resource.name.ends_with("reviews"),

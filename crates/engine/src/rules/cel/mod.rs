@@ -6,6 +6,7 @@ mod convert;
 mod json_patch;
 mod matching;
 mod mutating;
+mod params;
 mod policy;
 mod read;
 mod session;
@@ -25,13 +26,9 @@ pub(super) fn load(input: &mut Input<'_>) -> Vec<Entry> {
     let mutating = bound(input, "MutatingAdmissionPolicy", Mutating::read);
     let validating = bound(input, "ValidatingAdmissionPolicy", Validating::read);
     // One mutating policy can make another run again, so they are one rule.
-    let mutating = (!mutating.is_empty()).then(|| {
-        Entry::new(
-            Policy::named("mutating-admission-policies"),
-            Stage::Cel,
-            MutatingPolicies(mutating),
-        )
-    });
+    let together = Policy::named("mutating-admission-policies");
+    let mutating = (!mutating.is_empty())
+        .then(|| Entry::new(together, Stage::Cel, MutatingPolicies(mutating)));
     let validating = validating
         .into_iter()
         .map(|policy| Entry::new(Policy::named(&policy.name), Stage::Cel, policy));
@@ -48,6 +45,7 @@ fn bound<'a, T>(
         input.consult(|kind| kind.name == "CustomResourceDefinition").collect();
     let binding_kind = format!("{kind}Binding");
     let mut bindings = input.take(|other| other.is(GROUP, &binding_kind), Binding::read);
+    // A policy that fails to load is here too, so that its bindings are not called stray.
     let mut names = Vec::new();
     let mut policies = input.take(
         |other| other.is(GROUP, kind),

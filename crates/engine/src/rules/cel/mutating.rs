@@ -5,7 +5,7 @@ use podgate_document::{Invalid, Node, Path, Value, rebase};
 use serde::Deserialize;
 
 use super::binding::Binding;
-use super::policy::{Bound, Invocation, only_spec_fields};
+use super::policy::{Bound, Invocation, only_spec_fields, waits_for_pod};
 use super::read::{each, expression, only_fields};
 use super::session::{BUDGET, Session, Without};
 use super::shape::Shape;
@@ -15,14 +15,19 @@ use crate::facts::{Answer, Unanswered};
 use crate::rules::Rule;
 use crate::{Finding, Operation, Origin, Reason, api};
 
-pub struct MutatingPolicies(pub Vec<Bound<Mutating>>);
+pub(super) struct MutatingPolicies(pub Vec<Bound<Mutating>>);
 
-pub struct Mutating {
-    mutations: Vec<(PatchType, Program)>,
+pub(super) struct Mutating {
+    mutations: Vec<Mutation>,
     reinvocation: Reinvocation,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+struct Mutation {
+    patch_type: PatchType,
+    program: Program,
+}
+
+#[derive(Clone, Copy, Deserialize)]
 enum PatchType {
     ApplyConfiguration,
     #[serde(rename = "JSONPatch")]
@@ -39,30 +44,32 @@ enum Reinvocation {
 impl Mutating {
     pub fn read<'a>(spec: Node<'a>, compiler: &Compiler<'_>) -> Result<Self, Invalid<'a>> {
         only_spec_fields(spec, ["mutations", "reinvocationPolicy"])?;
-        let mutations = each(
-            spec.get("mutations"),
-            &["patchType", "applyConfiguration", "jsonPatch"],
-            |node| {
-                let patch_type = node.get("patchType").decode()?;
-                let (field, other, role) = match patch_type {
-                    PatchType::ApplyConfiguration => {
-                        ("applyConfiguration", "jsonPatch", Role::ApplyConfiguration)
-                    }
-                    PatchType::JsonPatch => ("jsonPatch", "applyConfiguration", Role::JsonPatch),
-                };
-                if let Some(other) = node.get(other).present() {
-                    return Err(other.invalid(format_args!("this `patchType` takes `{field}`")));
-                }
-                only_fields(node.get(field), &["expression"])?;
-                Ok((patch_type, expression(compiler, node.get(field).get("expression"), role)?))
-            },
-        )?;
+        let known = ["patchType", "applyConfiguration", "jsonPatch"];
+        let mutations = each(spec.get("mutations"), &known, |node| Mutation::read(node, compiler))?;
         if mutations.is_empty() {
             return Err(spec.get("mutations").invalid("at least one mutation is required"));
         }
         let reinvocation =
             spec.get("reinvocationPolicy").decode::<Option<_>>()?.unwrap_or_default();
         Ok(Self { mutations, reinvocation })
+    }
+}
+
+impl Mutation {
+    fn read<'a>(node: Node<'a>, compiler: &Compiler<'_>) -> Result<Self, Invalid<'a>> {
+        let patch_type = node.get("patchType").decode()?;
+        let (field, other, role) = match patch_type {
+            PatchType::ApplyConfiguration => {
+                ("applyConfiguration", "jsonPatch", Role::ApplyConfiguration)
+            }
+            PatchType::JsonPatch => ("jsonPatch", "applyConfiguration", Role::JsonPatch),
+        };
+        if let Some(other) = node.get(other).present() {
+            return Err(other.invalid(format_args!("this `patchType` takes `{field}`")));
+        }
+        only_fields(node.get(field), &["expression"])?;
+        let program = expression(compiler, node.get(field).get("expression"), role)?;
+        Ok(Self { patch_type, program })
     }
 }
 
@@ -74,8 +81,8 @@ struct Call<'a> {
 }
 
 /// Left as the `uid` of a new object, to recognise it if the API server calls the webhook again. The
-/// server clears that field before admission and sets it afterwards, so no author can forge this and
-/// no stored object has it.
+/// server sets that field after admission, so no stored object has this. Since 1.25 it also clears
+/// the field before, so no author can forge it.
 const MUTATED: &str = "00000000-0000-4000-8000-706f64676174";
 
 impl Rule for MutatingPolicies {
@@ -155,6 +162,7 @@ impl MutatingPolicies {
     }
 }
 
+/// Why a call failed. One that only waits is passed on.
 fn cause(unanswered: Unanswered) -> Answer<String> {
     match unanswered {
         Unanswered::Failed(cause) => Ok(cause),
@@ -181,8 +189,8 @@ impl<'a> Call<'a> {
             return Ok(());
         }
         let (arena, shape) = (cx.arena, Shape::of(cx));
-        for (patch_type, program) in &self.policy.body.mutations {
-            let patched = match self.patch(cx, *seen, shape, *patch_type, program) {
+        for mutation in &self.policy.body.mutations {
+            let patched = match self.patch(cx, *seen, shape, mutation) {
                 Ok(patched) => patched,
                 Err(unanswered) => {
                     self.fail(cx, &cause(unanswered)?, Reason::Invalid);
@@ -194,11 +202,8 @@ impl<'a> Call<'a> {
             }
             // The API server cannot decode the result, and gives up whatever the failure policy.
             if let Some(fault) = shape.fault(arena, *seen, patched) {
-                self.report(
-                    cx,
-                    arena.format(format_args!("Internal error occurred: {fault}")),
-                    Reason::InternalError,
-                );
+                let message = arena.format(format_args!("Internal error occurred: {fault}"));
+                self.report(cx, message, Reason::InternalError);
                 return Ok(());
             }
             let defaulted = api::with_defaults(arena, patched);
@@ -210,13 +215,13 @@ impl<'a> Call<'a> {
         Ok(())
     }
 
+    /// `object` after one mutation.
     fn patch(
         &self,
         cx: &Context<'a>,
         object: Value<'a>,
         shape: Shape<'a>,
-        patch_type: PatchType,
-        program: &'a Program,
+        Mutation { patch_type, program }: &'a Mutation,
     ) -> Answer<Value<'a>> {
         let session = self.session(cx, object);
         let run = session.start([program], Without::Nothing, BUDGET)?;
@@ -242,8 +247,7 @@ impl<'a> Call<'a> {
     }
 
     fn report(&self, cx: &mut Context<'a>, message: &'a str, reason: Reason) {
-        // The API server meets this error only when a workload's pods are created.
-        if cx.owner.is_some() && cx.origin != Origin::Manifest {
+        if waits_for_pod(cx) {
             return;
         }
         let (policy, binding) = (self.policy.name.as_str(), &self.binding.name);

@@ -4,10 +4,12 @@ use podgate_cel::{Compiler, Program, Role, Scratch, Variables};
 use podgate_document::{Invalid, Node, Value};
 use serde::Deserialize;
 
-use super::binding::{Binding, ParamKind};
+use super::binding::Binding;
 use super::matching::{Matcher, is_exempt};
+use super::params::ParamKind;
 use super::read::{distinct, each, expression, miscompiled, name_of, only_fields, required};
 use super::session::{Session, Without};
+use crate::Origin;
 use crate::context::Context;
 use crate::facts::{Answer, Unanswered};
 
@@ -15,7 +17,7 @@ use crate::facts::{Answer, Unanswered};
 const CONDITIONS_BUDGET: u64 = 2_500_000;
 
 /// A policy with its bindings. `T` is what is particular to its kind.
-pub struct Bound<T> {
+pub(super) struct Bound<T> {
     pub name: String,
     pub bindings: Vec<Binding>,
     pub fails_closed: bool,
@@ -27,10 +29,10 @@ pub struct Bound<T> {
 }
 
 /// Reads the part of a `spec` that is particular to its kind.
-pub type Reader<T> = for<'a> fn(Node<'a>, &Compiler<'_>) -> Result<T, Invalid<'a>>;
+pub(super) type Reader<T> = for<'a> fn(Node<'a>, &Compiler<'_>) -> Result<T, Invalid<'a>>;
 
 /// A binding that matches the request, with its parameters or why there are none.
-pub struct Invocation<'a> {
+pub(super) struct Invocation<'a> {
     pub binding: &'a Binding,
     pub params: Result<&'a [Value<'a>], &'a str>,
 }
@@ -43,9 +45,19 @@ enum FailurePolicy {
 }
 
 /// Refuses a field that neither every policy nor this kind has.
-pub fn only_spec_fields<'a>(spec: Node<'a>, own: [&str; 2]) -> Result<(), Invalid<'a>> {
+pub(super) fn only_spec_fields<'a>(spec: Node<'a>, own: [&str; 2]) -> Result<(), Invalid<'a>> {
     let shared = ["paramKind", "matchConstraints", "matchConditions", "variables", "failurePolicy"];
     only_fields(spec, &[&shared[..], &own].concat())
+}
+
+/// Whether this is a workload's future pod, which the API server would see only once it is created.
+pub(super) fn waits_for_pod(cx: &Context<'_>) -> bool {
+    cx.owner.is_some() && cx.origin != Origin::Manifest
+}
+
+fn is_identifier(name: &str) -> bool {
+    !name.starts_with(|c: char| c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
 impl<T> Bound<T> {
@@ -59,9 +71,7 @@ impl<T> Bound<T> {
         let mut compiler = Compiler::new(&arena, param_kind.is_some());
         each(spec.get("variables"), &["name", "expression"], |variable| {
             let (name, source) = (required(variable.get("name"))?, variable.get("expression"));
-            if name.starts_with(|c: char| c.is_ascii_digit())
-                || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-            {
+            if !is_identifier(name) {
                 return Err(variable.get("name").invalid("name is not a valid CEL identifier"));
             }
             compiler.define(name, required(source)?).map_err(|error| miscompiled(source, &error))
@@ -73,10 +83,8 @@ impl<T> Bound<T> {
         let body = read(spec, &compiler)?;
         let constraints = Matcher::read(spec.get("matchConstraints"))?;
         if !constraints.has_rules() {
-            return Err(spec
-                .get("matchConstraints")
-                .get("resourceRules")
-                .invalid("at least one rule is required"));
+            let rules = spec.get("matchConstraints").get("resourceRules");
+            return Err(rules.invalid("at least one rule is required"));
         }
         let failure_policy =
             spec.get("failurePolicy").decode::<Option<FailurePolicy>>()?.unwrap_or_default();
@@ -100,11 +108,7 @@ impl<T> Bound<T> {
         }
         cx.decision.judged = true;
         for binding in self.bindings.iter().filter(|binding| binding.matcher.covers(&cx.request)) {
-            let selects = || Ok(self.constraints.selects(cx)? && binding.matcher.selects(cx)?);
-            let params = selects().and_then(|selects| {
-                selects.then(|| binding.params(cx, self.param_kind.as_ref())).transpose()
-            });
-            let params = match params {
+            let params = match self.params_if_selected(cx, binding) {
                 Ok(None) => continue,
                 Ok(Some(params)) => Ok(params),
                 Err(Unanswered::Failed(cause)) => {
@@ -115,6 +119,15 @@ impl<T> Bound<T> {
             invocations.push(Invocation { binding, params });
         }
         Ok(invocations)
+    }
+
+    fn params_if_selected<'a>(
+        &self,
+        cx: &Context<'a>,
+        binding: &Binding,
+    ) -> Answer<Option<&'a [Value<'a>]>> {
+        let is_selected = self.constraints.selects(cx)? && binding.matcher.selects(cx)?;
+        is_selected.then(|| binding.params(cx, self.param_kind.as_ref())).transpose()
     }
 
     /// Whether the match conditions hold. One that is false outweighs the errors of the others.

@@ -8,19 +8,19 @@ use podgate_document::{Invalid, Node, nearest};
 use serde::de::IgnoredAny;
 
 /// An object's name, once its top level is known to be sound.
-pub fn name_of<'a>(object: Node<'a>) -> Result<&'a str, Invalid<'a>> {
+pub(super) fn name_of<'a>(object: Node<'a>) -> Result<&'a str, Invalid<'a>> {
     only_fields(object, &["apiVersion", "kind", "metadata", "spec", "status"])?;
     required(object.get("metadata").get("name"))
 }
 
-pub fn required<'a>(field: Node<'a>) -> Result<&'a str, Invalid<'a>> {
-    field.decode::<Option<String>>()?;
-    let text = Some(field.text()).filter(|text| !text.trim().is_empty());
+/// The text of a field that must not be blank.
+pub(super) fn required<'a>(field: Node<'a>) -> Result<&'a str, Invalid<'a>> {
+    let text = field.decode::<Option<&str>>()?.filter(|text| !text.trim().is_empty());
     text.ok_or_else(|| field.invalid("a value is required"))
 }
 
 /// Refuses anything but a map of the known fields.
-pub fn only_fields<'a>(map: Node<'a>, known: &[&str]) -> Result<(), Invalid<'a>> {
+pub(super) fn only_fields<'a>(map: Node<'a>, known: &[&str]) -> Result<(), Invalid<'a>> {
     map.decode::<BTreeMap<&str, IgnoredAny>>()?;
     let Some((key, field)) = map.entries().find(|(key, _)| !known.contains(key)) else {
         return Ok(());
@@ -30,7 +30,7 @@ pub fn only_fields<'a>(map: Node<'a>, known: &[&str]) -> Result<(), Invalid<'a>>
 }
 
 /// Reads each item of a list that may be absent, and whose items have the known fields.
-pub fn each<'a, T>(
+pub(super) fn each<'a, T>(
     list: Node<'a>,
     known: &[&str],
     mut read: impl FnMut(Node<'a>) -> Result<T, Invalid<'a>>,
@@ -40,7 +40,7 @@ pub fn each<'a, T>(
 }
 
 /// Refuses a list unless each item has a `key` of its own.
-pub fn distinct<'a>(list: Node<'a>, key: &'a str) -> Result<(), Invalid<'a>> {
+pub(super) fn distinct<'a>(list: Node<'a>, key: &'a str) -> Result<(), Invalid<'a>> {
     let mut seen = HashSet::default();
     list.items().map(|item| item.get(key)).try_for_each(|field| match required(field)? {
         value if seen.insert(value) => Ok(()),
@@ -48,7 +48,8 @@ pub fn distinct<'a>(list: Node<'a>, key: &'a str) -> Result<(), Invalid<'a>> {
     })
 }
 
-pub fn expression<'a>(
+/// Compiles the expression in a field.
+pub(super) fn expression<'a>(
     compiler: &Compiler<'_>,
     field: Node<'a>,
     role: Role,
@@ -57,7 +58,7 @@ pub fn expression<'a>(
 }
 
 /// Says where in the expression the fault is, and quotes the text around it.
-pub fn miscompiled<'a>(field: Node<'a>, error: &CompileError) -> Invalid<'a> {
+pub(super) fn miscompiled<'a>(field: Node<'a>, error: &CompileError) -> Invalid<'a> {
     const REACH: usize = 24;
     let (before, after) = field.text().split_at(error.offset);
     let (lead, rest) =

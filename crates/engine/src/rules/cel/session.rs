@@ -17,10 +17,12 @@ use crate::context::Context;
 use crate::facts::{self, Answer, Unanswered};
 
 /// The API server's cost budget for a policy's validations together, or for one mutation.
-pub const BUDGET: u64 = 10_000_000;
+pub(super) const BUDGET: u64 = 10_000_000;
+const OVER_BUDGET: &str =
+    "validation failed due to running out of cost budget, no further validation rules will be run";
 
 /// A policy's work on one object, under one binding and with one parameter.
-pub struct Session<'c, 'a> {
+pub(super) struct Session<'c, 'a> {
     cx: &'c Context<'a>,
     variables: &'a Variables,
     object: Value<'a>,
@@ -31,7 +33,7 @@ pub struct Session<'c, 'a> {
 
 /// What the API server withholds from some of a policy's expressions.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Without {
+pub(super) enum Without {
     Nothing,
     /// From match conditions.
     Namespace,
@@ -40,7 +42,7 @@ pub enum Without {
 }
 
 /// Expressions that share the values of the variables, and a cost budget.
-pub struct Run<'s> {
+pub(super) struct Run<'s> {
     pub evaluation: Evaluation<'s>,
     budget: u64,
     /// The caller's time slice, and how many of this run's steps have been taken from it.
@@ -91,14 +93,18 @@ impl<'s> Run<'s> {
     pub fn evaluate(&self, program: &'s Program) -> Answer<Result<podgate_cel::Value<'s>, String>> {
         let result = self.evaluation.run(program);
         self.pay()?;
+        let wording =
+            |error| format!("expression '{}' resulted in error: {error}", program.source());
         match result {
             Err(Error::Unanswered) => Err(Unanswered::Pending),
-            _ if self.evaluation.cost() > self.budget => Err(Unanswered::Failed(
-                "validation failed due to running out of cost budget, no further validation rules will be run".into(),
-            )),
+            _ if self.evaluation.cost() > self.budget => {
+                Err(Unanswered::Failed(OVER_BUDGET.into()))
+            }
             // Steps and memory are the whole run's, so nothing after this could be evaluated.
-            Err(error @ Error::Exceeded(Limit::Steps | Limit::Memory)) => Err(Unanswered::Failed(wording(program, error))),
-            result => Ok(result.map_err(|error| wording(program, error))),
+            Err(error @ Error::Exceeded(Limit::Steps | Limit::Memory)) => {
+                Err(Unanswered::Failed(wording(error)))
+            }
+            result => Ok(result.map_err(wording)),
         }
     }
 
@@ -115,10 +121,6 @@ impl<'s> Run<'s> {
         slice.store(left, Relaxed);
         if left == 0 { Err(Unanswered::Pending) } else { Ok(()) }
     }
-}
-
-fn wording(program: &Program, error: Error<'_>) -> String {
-    format!("expression '{}' resulted in error: {error}", program.source())
 }
 
 impl Authorizer for Session<'_, '_> {

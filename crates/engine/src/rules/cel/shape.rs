@@ -7,7 +7,7 @@ use crate::api::{Merge, Schema};
 use crate::context::Context;
 
 #[derive(Clone, Copy)]
-pub enum Shape<'a> {
+pub(super) enum Shape<'a> {
     BuiltIn(Schema),
     /// The top of any other kind, with its OpenAPI schema or null.
     Top(Value<'a>),
@@ -16,7 +16,7 @@ pub enum Shape<'a> {
 }
 
 /// How a patch's list or map is combined with the object's.
-pub enum Combine<'a> {
+pub(super) enum Combine<'a> {
     Replace,
     /// A map by its keys, or a list by its whole items.
     Entries,
@@ -33,20 +33,12 @@ impl<'a> Shape<'a> {
             return Self::BuiltIn(schema);
         }
         let definitions = Kind::new("apiextensions.k8s.io/v1", "CustomResourceDefinition");
-        let definition = cx.policies.given().get(
-            definitions,
-            "",
-            &format!("{}.{}", resource.name, resource.group),
-        );
-        let versions = definition
-            .map_or(Value::Null, |stored| stored.open(cx.arena))
-            .get("spec")
-            .get("versions");
-        let version =
-            versions.items().iter().find(|version| version.get("name").text() == resource.version);
-        Self::Top(
-            version.map_or(Value::Null, |version| version.get("schema").get("openAPIV3Schema")),
-        )
+        let name = format!("{}.{}", resource.name, resource.group);
+        let definition = cx.policies.given().get(definitions, "", &name);
+        let definition = definition.map_or(Value::Null, |stored| stored.open(cx.arena));
+        let mut versions = definition.get("spec").get("versions").items().iter().copied();
+        let version = versions.find(|version| version.get("name").text() == resource.version);
+        Self::Top(version.unwrap_or_default().get("schema").get("openAPIV3Schema"))
     }
 
     /// `None` for a field that is known not to exist.
@@ -96,14 +88,10 @@ impl<'a> Shape<'a> {
             (Self::Top(schema) | Self::Custom(schema), Value::List(_)) => {
                 match schema.get("x-kubernetes-list-type").text() {
                     "set" => Combine::Entries,
-                    "map" => Combine::ByFields(
-                        schema
-                            .get("x-kubernetes-list-map-keys")
-                            .items()
-                            .iter()
-                            .map(|key| key.text())
-                            .collect(),
-                    ),
+                    "map" => {
+                        let keys = schema.get("x-kubernetes-list-map-keys").items();
+                        Combine::ByFields(keys.iter().map(|key| key.text()).collect())
+                    }
                     _ => Combine::Replace,
                 }
             }
@@ -149,7 +137,9 @@ impl<'a> Shape<'a> {
         self.unknown_fields(Node::root(arena, before), &mut |key, _| _ = old.insert(key));
         let mut new = Vec::new();
         self.unknown_fields(after, &mut |key, field| {
-            new.extend((!old.contains(key)).then(|| format!("unknown field \"{}\"", field.path())))
+            if !old.contains(key) {
+                new.push(format!("unknown field \"{}\"", field.path()));
+            }
         });
         (!new.is_empty()).then(|| format!("strict decoding error: {}", new.join(", ")))
     }

@@ -5,7 +5,7 @@ use podgate_document::{Invalid, Node, Path, Value};
 use serde_json::json;
 
 use super::binding::{Binding, ValidationAction};
-use super::policy::{Bound, Invocation, only_spec_fields};
+use super::policy::{Bound, Invocation, only_spec_fields, waits_for_pod};
 use super::read::{distinct, each, expression, required};
 use super::session::{BUDGET, Run, Session, Without};
 use crate::context::Context;
@@ -21,7 +21,7 @@ const MAX_ANNOTATION_KEY: usize = 63;
 
 const FAILURE_KEY: &str = "validation_failure";
 
-pub struct Validating {
+pub(super) struct Validating {
     validations: Vec<Validation>,
     annotations: Vec<(String, Program)>,
 }
@@ -55,10 +55,8 @@ impl Validating {
             each(spec.get("validations"), &known, |node| Validation::read(node, compiler))?;
         let annotations =
             each(spec.get("auditAnnotations"), &["key", "valueExpression"], |node| {
-                Ok((
-                    required(node.get("key"))?.into(),
-                    expression(compiler, node.get("valueExpression"), Role::Annotation)?,
-                ))
+                let key = required(node.get("key"))?.into();
+                Ok((key, expression(compiler, node.get("valueExpression"), Role::Annotation)?))
             })?;
         distinct(spec.get("auditAnnotations"), "key")?;
         if validations.is_empty() && annotations.is_empty() {
@@ -73,16 +71,14 @@ impl Validating {
 impl Validation {
     fn read<'a>(node: Node<'a>, compiler: &Compiler<'_>) -> Result<Self, Invalid<'a>> {
         let test = expression(compiler, node.get("expression"), Role::Condition)?;
-        let message =
-            match node.get("message").decode::<Option<String>>()?.unwrap_or_default().trim() {
-                "" => format!("failed expression: {}", test.source().trim()),
-                message if message.contains(['\n', '\r']) => {
-                    return Err(node
-                        .get("message")
-                        .invalid("message must not contain line breaks"));
-                }
-                message => message.into(),
-            };
+        let field = node.get("message");
+        let message = match field.decode::<Option<&str>>()?.unwrap_or_default().trim() {
+            "" => format!("failed expression: {}", test.source().trim()),
+            text if text.contains(['\n', '\r']) => {
+                return Err(field.invalid("message must not contain line breaks"));
+            }
+            text => text.into(),
+        };
         let source =
             node.get("messageExpression").present().filter(|source| source.value() != "".into());
         let message_expression =
@@ -101,8 +97,7 @@ impl Validation {
 
 impl Rule for Bound<Validating> {
     fn validate<'a>(&'a self, cx: &mut Context<'a>) -> Answer<()> {
-        // The API server judges a workload's pods only when they are created.
-        if cx.owner.is_some() && cx.origin != Origin::Manifest {
+        if waits_for_pod(cx) {
             return Ok(());
         }
         let mut annotations = Vec::new();
@@ -141,11 +136,8 @@ impl Bound<Validating> {
             return Ok(());
         }
         let validations = &self.body.validations;
-        let run = session.start(
-            validations.iter().map(|validation| &validation.test),
-            Without::Nothing,
-            BUDGET,
-        )?;
+        let tests = validations.iter().map(|validation| &validation.test);
+        let run = session.start(tests, Without::Nothing, BUDGET)?;
         let mut failed = Vec::new();
         for (index, validation) in validations.iter().enumerate() {
             match run.evaluate(&validation.test)? {
@@ -180,19 +172,13 @@ impl Bound<Validating> {
         if annotations.is_empty() {
             return Ok(());
         }
-        let run = session.start(
-            annotations.iter().map(|(_, program)| program),
-            Without::Authorizer,
-            BUDGET,
-        )?;
+        let programs = annotations.iter().map(|(_, program)| program);
+        let run = session.start(programs, Without::Authorizer, BUDGET)?;
         for (key, program) in annotations {
             match run.evaluate(program)? {
                 Ok(podgate_cel::Value::Str(value)) if !value.trim().is_empty() => {
-                    let value = value.trim();
-                    outcome.annotations.push((
-                        key,
-                        cx.arena.str(&value[..value.floor_char_boundary(MAX_ANNOTATION)]),
-                    ));
+                    let value = cx.arena.str(cut(value.trim(), MAX_ANNOTATION));
+                    outcome.annotations.push((key, value));
                 }
                 Ok(_) => {}
                 Err(error) => self.fail(outcome, cx.arena.str(&error), None),
@@ -230,8 +216,9 @@ impl Bound<Validating> {
         // The API server records the first failure only.
         let is_recorded =
             || cx.decision.audit_annotations.iter().any(|(key, _)| *key == FAILURE_KEY);
-        if let Some(index) =
-            index.filter(|_| binding.actions.contains(&ValidationAction::Audit) && !is_recorded())
+        if let Some(index) = index
+            && binding.actions.contains(&ValidationAction::Audit)
+            && !is_recorded()
         {
             let failure = json!([{
                 "message": message,
@@ -253,9 +240,7 @@ impl Bound<Validating> {
             let values: Vec<_> = values.map(|(_, value)| *value).collect();
             if !values.is_empty() {
                 // The API server's `policy/key` cannot be used: it puts the webhook's name before a slash.
-                let name = &self.name[..self
-                    .name
-                    .floor_char_boundary(MAX_ANNOTATION_KEY.saturating_sub(key.len() + 1))];
+                let name = cut(&self.name, MAX_ANNOTATION_KEY.saturating_sub(key.len() + 1));
                 let key = cx.arena.format(format_args!("{name}.{key}")).trim_start_matches('.');
                 cx.decision.audit_annotations.push((key, cx.arena.str(&values.join(", "))));
             }
@@ -291,4 +276,8 @@ impl Validation {
         };
         Ok(Finding { reason: self.reason, ..Finding::new("cel/validation", path, message) })
     }
+}
+
+fn cut(text: &str, most: usize) -> &str {
+    &text[..text.floor_char_boundary(most)]
 }

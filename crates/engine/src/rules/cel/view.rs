@@ -7,7 +7,7 @@ use crate::context::Context;
 use crate::facts::Answer;
 use crate::{Kind, Operation, api};
 
-pub fn request<'a>(cx: &Context<'a>) -> Value<'a> {
+pub(super) fn request<'a>(cx: &Context<'a>) -> Value<'a> {
     let (arena, request) = (cx.arena, &cx.request);
     let triple = |kind: Kind<'a>, key| {
         arena.map([
@@ -65,7 +65,7 @@ fn is_set((_, value): &Entry<'_>) -> bool {
 }
 
 /// Null for a cluster-scoped object, which a Namespace is too.
-pub fn namespace<'a>(cx: &Context<'a>) -> Answer<Value<'a>> {
+pub(super) fn namespace<'a>(cx: &Context<'a>) -> Answer<Value<'a>> {
     if cx.request.namespace.is_empty() || is_namespace(&cx.request) {
         return Ok(Value::Null);
     }
@@ -81,6 +81,6 @@ pub fn namespace<'a>(cx: &Context<'a>) -> Answer<Value<'a>> {
     ]))
 }
 
-fn without<'a>(arena: &'a Arena, map: Value<'a>, keys: &[&str]) -> Value<'a> {
+pub(super) fn without<'a>(arena: &'a Arena, map: Value<'a>, keys: &[&str]) -> Value<'a> {
     arena.map(map.entries().iter().copied().filter(|(key, _)| !keys.contains(key)))
 }

@@ -1,0 +1,119 @@
+//! Finding a policy's parameters.
+
+use podgate_document::{Invalid, Node, Stored, Value};
+use serde::Deserialize;
+
+use super::matching::is_built_in;
+use super::read::required;
+use crate::Kind;
+use crate::context::Context;
+use crate::facts::{Answer, Given, Unanswered};
+use crate::policy::Selector;
+
+const NEEDS_NAMESPACE: &str =
+    "cannot use namespaced paramRef in policy binding that matches cluster-scoped resources";
+
+/// A binding's `paramRef`.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(super) struct ParamRef {
+    name: String,
+    namespace: String,
+    selector: Option<Selector>,
+    parameter_not_found_action: NotFound,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+enum NotFound {
+    Allow,
+    #[default]
+    Deny,
+}
+
+/// A policy's `paramKind`.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub(super) struct ParamKind {
+    api_version: String,
+    kind: String,
+    /// Unknown for a custom kind whose definition was not given.
+    #[serde(skip)]
+    namespaced: Option<bool>,
+}
+
+impl ParamKind {
+    pub fn read<'a>(node: Node<'a>, definitions: &[Node<'a>]) -> Result<Option<Self>, Invalid<'a>> {
+        let Some(read) = node.decode::<Option<Self>>()? else { return Ok(None) };
+        let kind = Kind::new(required(node.get("apiVersion"))?, required(node.get("kind"))?);
+        let defines =
+            |spec: &Value| kind.is(spec.get("group").text(), spec.get("names").get("kind").text());
+        let mut specs = definitions.iter().map(|definition| definition.value().get("spec"));
+        let namespaced = match specs.find(defines) {
+            Some(spec) => Some(spec.get("scope").text() != "Cluster"),
+            None if is_built_in(kind.group) => {
+                Some(Given::default().discover(node.arena(), kind).namespaced)
+            }
+            None => None,
+        };
+        Ok(Some(Self { namespaced, ..read }))
+    }
+
+    fn kind(&self) -> Kind<'_> {
+        Kind::new(&self.api_version, &self.kind)
+    }
+}
+
+impl ParamRef {
+    pub fn read(node: Node<'_>) -> Result<Option<Self>, Invalid<'_>> {
+        match node.decode::<Option<Self>>()? {
+            Some(read) if read.name.is_empty() == read.selector.is_none() => {
+                Err(node.invalid("exactly one of `name` and `selector` is required"))
+            }
+            read => Ok(read),
+        }
+    }
+
+    pub fn find<'a>(&self, cx: &Context<'a>, of: &ParamKind) -> Answer<&'a [Value<'a>]> {
+        let (kind, namespace) = (of.kind(), self.namespace(cx, of)?);
+        let open = |stored: &Stored| stored.open(cx.arena);
+        let params = match &self.selector {
+            None => {
+                cx.arena.collect(cx.facts.object(kind, namespace, &self.name)?.iter().map(open))
+            }
+            Some(selector) => {
+                let all = cx.facts.objects(kind, namespace)?;
+                let is_selected =
+                    |param: &Value| selector.matches(param.get("metadata").get("labels"));
+                cx.arena.collect(all.iter().map(open).filter(is_selected))
+            }
+        };
+        let has_namespace =
+            |param: &Value| !param.get("metadata").get("namespace").text().is_empty();
+        if namespace.is_empty() && params.iter().any(has_namespace) {
+            return fail(NEEDS_NAMESPACE);
+        }
+        if params.is_empty() && self.parameter_not_found_action == NotFound::Deny {
+            return fail("no params found for policy binding with `Deny` parameterNotFoundAction");
+        }
+        Ok(params)
+    }
+
+    /// Where to look, which is nowhere in particular for a cluster-scoped kind.
+    fn namespace<'s>(&'s self, cx: &'s Context<'_>, of: &ParamKind) -> Answer<&'s str> {
+        match (of.namespaced, self.namespace.as_str()) {
+            (Some(false), "") => Ok(""),
+            (Some(false), _) => {
+                fail("paramRef.namespace must not be provided for a cluster-scoped `paramKind`")
+            }
+            (Some(true), "") if cx.request.namespace.is_empty() => fail(NEEDS_NAMESPACE),
+            // Given objects show the scope of their kind by having no namespace.
+            (None, "") if cx.policies.given().list(of.kind(), "").next().is_some() => Ok(""),
+            (_, "") => Ok(cx.request.namespace),
+            (_, namespace) => Ok(namespace),
+        }
+    }
+}
+
+fn fail<T>(cause: &str) -> Answer<T> {
+    Err(Unanswered::Failed(cause.into()))
+}
