@@ -293,6 +293,16 @@ fn a_patch_cannot_grow_without_bound() {
 }
 
 #[test]
+fn keys_count_towards_what_a_patch_copies() {
+    let mut pod = pod(WEB);
+    pod["spec"]["nodeSelector"] = json!({"k".repeat(100_000): ""});
+    let doubling = patching(
+        "lists.range(8).map(n, JSONPatch{op: 'copy', from: '/spec', path: '/spec/' + string(n)})",
+    );
+    Policies::load(&doubling).review(&create(&pod)).assert_denied("too large or too deep");
+}
+
+#[test]
 fn a_pod_with_twenty_thousand_containers_is_mutated_and_judged() {
     let mut pod = pod(WEB);
     pod["spec"]["containers"] =

@@ -131,7 +131,8 @@ fn check_depth(pointer: &str, value: Value<'_>) -> Result<(), &'static str> {
 
 /// What is left of `room` after a copy of `value`, if that fits.
 fn room_after(value: Value<'_>, room: usize) -> Option<usize> {
-    let room = room.checked_sub(BYTES_PER_VALUE + value.text().len())?;
+    let keys: usize = value.entries().iter().map(|(key, _)| key.len()).sum();
+    let room = room.checked_sub(BYTES_PER_VALUE + value.text().len() + keys)?;
     children(value).try_fold(room, |room, child| room_after(child, room))
 }
 
