@@ -1,6 +1,6 @@
 //! A Build, and the pod that carries it in its `BUILD` variable.
 
-use podgate_document::{Node, Value, read_json};
+use podgate_document::{Arena, Node, Value, read_json};
 use serde::Deserialize;
 
 use crate::context::{Context, Event};
@@ -74,7 +74,7 @@ impl<'a> Strategy<'a> {
 /// The types of the fields that build settings edit, so that none is taken for unset.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(super) struct Shape<'a> {
+pub(super) struct EditedFields<'a> {
     spec: Option<Box<Self>>,
     source: Option<Box<Self>>,
     git: Option<Box<Self>>,
@@ -91,6 +91,7 @@ pub(super) struct Shape<'a> {
     incremental: bool,
 }
 
+/// A pod whose Build has been read.
 pub(super) struct BuildPod<'a> {
     pub pod: Pod<'a>,
     /// The Build, as the root of its own tree.
@@ -119,7 +120,7 @@ impl<'a> BuildPod<'a> {
             return Err(format!("a copy of {BUILD_VARIABLE} in each container would pass 3 MiB"));
         }
         let build = Node::root(arena, read_json(arena, json).map_err(|error| error.to_string())?);
-        build.decode::<Shape>().map_err(|invalid| invalid.to_string())?;
+        build.decode::<EditedFields>().map_err(|invalid| invalid.to_string())?;
         if build.is_null() || build.get("kind").as_str().is_some_and(|kind| kind != "Build") {
             return Err(format!("{BUILD_VARIABLE} holds no Build"));
         }
@@ -142,7 +143,7 @@ impl<'a> BuildPod<'a> {
     pub fn write(&self, plan: &mut Plan<'a>, build: Value<'a>, extra: &[Value<'a>]) {
         let arena = self.build.arena();
         let json = if build == self.build.value() { self.json } else { arena.format(build) };
-        let variable = [arena.map([("name", BUILD_VARIABLE.into()), ("value", json.into())])];
+        let variable = [named_value(arena, BUILD_VARIABLE, json)];
         for container in self.containers() {
             let env = container.node.get("env");
             let filled = merge::filled(arena, env.value(), "name", extra.iter().copied());
@@ -150,4 +151,9 @@ impl<'a> BuildPod<'a> {
                 .set(env, merge::overridden(arena, filled, "name", &variable));
         }
     }
+}
+
+/// A variable or an image label.
+pub(super) fn named_value<'a>(arena: &'a Arena, name: &'a str, value: &'a str) -> Value<'a> {
+    arena.map([("name", name.into()), ("value", value.into())])
 }

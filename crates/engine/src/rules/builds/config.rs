@@ -4,6 +4,7 @@ use podgate_document::{Arena, Invalid, Node, Value};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use super::build::named_value;
 use super::{Defaults, Overrides};
 use crate::policy::Input;
 use crate::rules::edits::{Labels, Resources, Toleration, Variable, distinct};
@@ -71,6 +72,7 @@ impl AsRef<str> for ImageLabel {
     }
 }
 
+/// Takes the settings from the input, those in the cluster's form first.
 pub(super) fn take(input: &mut Input<'_>) -> (Named<Defaults>, Named<Overrides>) {
     const DEFAULTS: &str = "BuildDefaultsConfig";
     const OVERRIDES: &str = "BuildOverridesConfig";
@@ -130,9 +132,6 @@ impl ClusterOverrides {
 
 impl ImageLabel {
     pub fn values<'a>(all: &'a [Self], arena: &'a Arena) -> &'a [Value<'a>] {
-        arena.collect(all.iter().map(|label| {
-            arena
-                .map([("name", label.name.as_str().into()), ("value", label.value.as_str().into())])
-        }))
+        arena.collect(all.iter().map(|label| named_value(arena, &label.name, &label.value)))
     }
 }

@@ -3,7 +3,7 @@
 use podgate_document::{Node, Value};
 use serde::Deserialize;
 
-use super::build::{BuildPod, Method, OS_LABEL, Strategy};
+use super::build::{BuildPod, Method, OS_LABEL, Strategy, named_value};
 use super::config::{ImageLabel, Proxy};
 use crate::ContainerKind;
 use crate::context::Context;
@@ -64,10 +64,8 @@ impl Defaults {
         let env = Variable::values(&self.env, arena);
         let build = self.build_plan(target, env).applied_to(arena, target.build.value());
         let is_passed = |variable: &Value| target.strategy.is_some_and(|s| s.passes_on(*variable));
-        let proxies = arena.list(
-            self.proxy_variables()
-                .map(|(name, value)| arena.map([("name", name.into()), ("value", value.into())])),
-        );
+        let proxies = self.proxy_variables().map(|(name, value)| named_value(arena, name, value));
+        let proxies = arena.list(proxies);
         let extra = merge::filled(arena, proxies, "name", env.iter().copied().filter(is_passed));
         target.write(&mut plan, build, extra.items());
         for container in target.containers() {
@@ -78,6 +76,7 @@ impl Defaults {
         plan
     }
 
+    /// The edits to the Build inside the pod.
     fn build_plan<'a>(&'a self, target: &BuildPod<'a>, env: &[Value<'a>]) -> Plan<'a> {
         let (spec, mut plan) = (target.build.get("spec"), Plan::default());
         if let Some(strategy) = target.strategy {

@@ -3,12 +3,13 @@
 mod build;
 mod config;
 mod defaults;
+mod env;
 mod overrides;
 mod pod;
 mod resolve;
 mod volumes;
 
-use podgate_document::{Arena, Invalid, Node, Value};
+use podgate_document::{Invalid, Node, Value};
 
 use self::build::BuildPod;
 use self::defaults::Defaults;
@@ -37,7 +38,8 @@ pub fn pod_for<'a>(
 ) -> Result<Value<'a>, Invalid<'a>> {
     let arena = build.arena();
     let mut pod = pod::from_strategy(build, options)?;
-    let read = |pod| BuildPod::read(&view(arena, pod)).map_err(|why| build.invalid(why));
+    let read =
+        |pod| BuildPod::read(&Pod::new(Node::root(arena, pod))).map_err(|why| build.invalid(why));
     for defaults in policies.rules::<Defaults>() {
         pod = defaults.plan(&read(pod)?).applied_to(arena, pod);
     }
@@ -46,13 +48,10 @@ pub fn pod_for<'a>(
         pod = overrides.plan(&read(pod)?).applied_to(arena, pod);
     }
     pod = resolve::plan(&read(pod)?, policies.given()).applied_to(arena, pod);
+    // Resolved variables can have made the Build too large.
     read(pod)?;
     match api::type_errors(Node::root(arena, pod)).first() {
         Some(invalid) => Err(build.invalid(format_args!("its pod would be invalid: {invalid}"))),
         None => Ok(pod),
     }
-}
-
-fn view<'a>(arena: &'a Arena, pod: Value<'a>) -> Pod<'a> {
-    Pod::new(Node::root(arena, pod))
 }

@@ -7,10 +7,10 @@ use podgate_document::{Invalid, Node, Value, read_json};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use super::build::{BUILD_NAME, BUILD_VARIABLE, Method, OS_LABEL, Shape, Strategy};
-use super::volumes;
+use super::build::{BUILD_NAME, EditedFields, Method, OS_LABEL, Strategy};
+use super::{env, volumes};
 use crate::Kind;
-use crate::rules::edits::{as_label_value, go_bool, merge};
+use crate::rules::edits::{as_label_value, go_bool};
 
 pub const BUILDER_IMAGE: &str = "quay.io/openshift/origin-docker-builder:latest";
 const API_VERSION: &str = "build.openshift.io/v1";
@@ -34,10 +34,9 @@ struct Spec<'a> {
     service_account: &'a str,
     node_selector: BTreeMap<&'a str, &'a str>,
     completion_deadline_seconds: Option<i64>,
-    #[serde(rename = "mountTrustedCA")]
-    mount_trusted_ca: Option<bool>,
 }
 
+/// A container of a build pod.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Step {
     GitClone,
@@ -46,13 +45,13 @@ pub(super) enum Step {
     Build,
 }
 
-/// A Build that has a pod.
-pub(super) struct Maker<'a, 'o> {
+/// A Build, as what decides its pod's containers and volumes.
+pub(super) struct Layout<'a, 'o> {
     pub name: &'a str,
     pub spec: Node<'a>,
     pub strategy: Strategy<'a>,
     typed: Spec<'a>,
-    options: &'o Options,
+    pub options: &'o Options,
 }
 
 pub(super) fn from_strategy<'a>(
@@ -64,7 +63,7 @@ pub(super) fn from_strategy<'a>(
         let found = format_args!("expected a {API_VERSION} Build, found {}", kind.name);
         return Err(build.get("kind").invalid(found));
     }
-    build.decode::<Shape>()?;
+    build.decode::<EditedFields>()?;
     let (name, namespace) =
         (build.get("metadata").get("name"), build.get("metadata").get("namespace"));
     if let Some(why) = names::subdomain(name.text()).first() {
@@ -81,12 +80,12 @@ pub(super) fn from_strategy<'a>(
              and Custom builds have a pod"
         ))
     })?;
-    let maker = Maker { name, spec, strategy, typed: spec.decode()?, options };
+    let layout = Layout { name, spec, strategy, typed: spec.decode()?, options };
     let pod = json!({
         "apiVersion": "v1",
         "kind": "Pod",
-        "metadata": maker.metadata(build.value().get("metadata")),
-        "spec": maker.pod_spec(build.value())?,
+        "metadata": layout.metadata(build.value().get("metadata")),
+        "spec": layout.pod_spec(build.value())?,
     });
     read_json(arena, arena.format(pod)).map_err(|error| build.invalid(error))
 }
@@ -102,7 +101,7 @@ pub(super) fn suffixed(base: &str, suffix: &str, most: usize) -> String {
     format!("{}-{hash:08x}-{suffix}", kept.trim_end_matches('.'))
 }
 
-impl<'a> Maker<'a, '_> {
+impl<'a> Layout<'a, '_> {
     pub fn source(&self, field: &'a str) -> Node<'a> {
         self.spec.get("source").get(field)
     }
@@ -115,6 +114,7 @@ impl<'a> Maker<'a, '_> {
         self.strategy.variable("BUILD_PRIVILEGED").and_then(go_bool) != Some(false)
     }
 
+    /// `build` is the Build's own metadata.
     fn metadata(&self, build: Value<'_>) -> Json {
         let mut metadata = json!({
             "name": suffixed(self.name, "build", 253),
@@ -139,7 +139,7 @@ impl<'a> Maker<'a, '_> {
     }
 
     fn pod_spec(&self, build: Value<'a>) -> Result<Json, Invalid<'a>> {
-        let Spec { service_account, node_selector, completion_deadline_seconds, .. } = &self.typed;
+        let Spec { service_account, node_selector, completion_deadline_seconds } = &self.typed;
         let mut spec = json!({
             "serviceAccountName": if service_account.is_empty() { "builder" } else { service_account },
             "restartPolicy": "Never",
@@ -148,10 +148,11 @@ impl<'a> Maker<'a, '_> {
         });
         spec["nodeSelector"][OS_LABEL] = json!("linux");
 
-        let (env, mounts) = (self.env(build)?, volumes::mounts(self)?);
+        let (env, mounts) = (env::shared(self, build)?, volumes::mounts(self)?);
         let container = |step| {
             let mut container = self.container(step)?;
-            let (mut env, mut mounted) = (env.clone(), Vec::new());
+            let mut env: Vec<_> = env.iter().map(|variable| json!(variable)).collect();
+            let mut mounted = Vec::new();
             for mount in mounts.iter().filter(|mount| mount.steps.contains(&step)) {
                 env.extend(mount.variables());
                 mounted.push(mount.in_container());
@@ -167,19 +168,19 @@ impl<'a> Maker<'a, '_> {
         Ok(spec)
     }
 
-    pub fn init_steps(&self) -> impl Iterator<Item = Step> {
+    /// Those of a Docker or Source build.
+    fn init_steps(&self) -> impl Iterator<Item = Step> {
         let has = |field| !self.source(field).is_null();
         let steps = [
             (Step::GitClone, has("git") || has("binary")),
             (Step::ExtractImageContent, self.source("images").items().len() > 0),
             (Step::ManageDockerfile, true),
         ];
-        let is_custom = self.is_custom();
-        steps.into_iter().filter(move |&(_, is_needed)| is_needed && !is_custom).map(|step| step.0)
+        steps.into_iter().filter_map(|(step, is_needed)| is_needed.then_some(step))
     }
 
     /// The step that receives the source.
-    pub fn fetching_step(&self) -> Step {
+    fn fetching_step(&self) -> Step {
         if self.is_custom() { Step::Build } else { Step::GitClone }
     }
 
@@ -234,59 +235,7 @@ impl<'a> Maker<'a, '_> {
         }
     }
 
-    /// The variables of every container, before those that name its mounts.
-    fn env(&self, build: Value<'a>) -> Result<Vec<Json>, Invalid<'a>> {
-        let arena = self.spec.arena();
-        let text = |node: Node<'a>| node.decode::<Option<&str>>().map(Option::unwrap_or_default);
-        let variables = |pairs: &[(&'a str, &'a str)]| {
-            let set = pairs.iter().filter(|(_, value)| !value.is_empty());
-            arena.collect(set.map(|&(k, v)| arena.map([("name", k.into()), ("value", v.into())])))
-        };
-        let git = self.source("git");
-        let has_context = !self.is_custom() || !git.is_null();
-        let mut first = vec![
-            (BUILD_VARIABLE, arena.format(build)),
-            ("LANG", "C.utf8"),
-            ("SOURCE_REPOSITORY", text(git.get("uri"))?),
-            ("SOURCE_URI", text(git.get("uri"))?),
-            ("SOURCE_CONTEXT_DIR", if has_context { text(self.source("contextDir"))? } else { "" }),
-            ("SOURCE_REF", text(git.get("ref"))?),
-        ];
-        let trusts = self.typed.mount_trusted_ca.map(|trusts| arena.format(trusts));
-        first.extend(trusts.map(|trusts| ("BUILD_MOUNT_ETC_PKI_CATRUST", trusts)));
-        let output = self.spec.get("output").get("to");
-        if self.is_custom() && !output.is_null() {
-            if output.get("kind").text() != "DockerImage" {
-                return Err(output
-                    .get("kind")
-                    .invalid("a Custom build's output must be a DockerImage"));
-            }
-            let (registry, image) = split_registry(text(output.get("name"))?);
-            first.extend([("OUTPUT_REGISTRY", registry), ("OUTPUT_IMAGE", image)]);
-        }
-        let last: &[_] = match self.strategy.method {
-            Method::Source if !self.options.allows_root => {
-                &[("ALLOWED_UIDS", "1-"), ("DROP_CAPS", "KILL,MKNOD,SETGID,SETUID")]
-            }
-            _ if self.exposes_docker_socket() => &[("DOCKER_SOCKET", volumes::DOCKER_SOCKET)],
-            _ => &[],
-        };
-
-        let own = self.strategy.env().value().items().iter().copied();
-        let own = own
-            .filter(|&it| self.strategy.passes_on(it) && it.get("name").text() != BUILD_VARIABLE);
-        let env =
-            merge::overridden(arena, Value::List(variables(&first)), "name", arena.collect(own));
-        Ok(env.items().iter().chain(variables(last)).map(|variable| json!(variable)).collect())
-    }
-
     pub fn exposes_docker_socket(&self) -> bool {
         self.is_custom() && self.strategy.node.get("exposeDockerSocket").is_true()
     }
-}
-
-/// The registry as written, if any, and the rest.
-fn split_registry(reference: &str) -> (&str, &str) {
-    let is_host = |first: &str| first.contains(['.', ':']) || first == "localhost";
-    reference.split_once('/').filter(|(first, _)| is_host(first)).unwrap_or(("", reference))
 }

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use podgate_document::{Arena, Value};
 
-use super::build::{BuildPod, MAX_POD_BYTES};
+use super::build::{BuildPod, MAX_POD_BYTES, named_value};
 use crate::Kind;
 use crate::facts::Given;
 use crate::rules::edits::Plan;
@@ -26,7 +26,7 @@ pub(super) fn plan<'a>(target: &BuildPod<'a>, given: &Given) -> Plan<'a> {
         let name = variable.get("name").text();
         known.insert(name, value);
         if value != variable.get("value").text() || !variable.get("valueFrom").is_null() {
-            resolving.set(variable, arena.map([("name", name.into()), ("value", value.into())]));
+            resolving.set(variable, named_value(arena, name, value));
         }
     }
     let mut plan = Plan::default();

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use podgate_document::{Invalid, Node};
 use serde_json::{Value as Json, json};
 
-use super::pod::{Maker, Step, suffixed};
+use super::pod::{Layout, Step, suffixed};
 
 pub(super) const DOCKER_SOCKET: &str = "/var/run/docker.sock";
 const SECRETS: &str = "/var/run/secrets/openshift.io";
@@ -23,7 +23,7 @@ pub(super) struct Mount {
     is_read_only: bool,
     pub steps: &'static [Step],
     /// Variables, each with the path below the mount that it names.
-    variables: Vec<(String, &'static str)>,
+    variables: Vec<(&'static str, &'static str)>,
 }
 
 impl Mount {
@@ -53,8 +53,8 @@ impl Mount {
         Self { is_read_only: true, ..self }
     }
 
-    fn named_by(mut self, variable: &str, below: &'static str) -> Self {
-        self.variables.push((variable.into(), below));
+    fn named_by(mut self, variable: &'static str, below: &'static str) -> Self {
+        self.variables.push((variable, below));
         self
     }
 
@@ -67,8 +67,9 @@ impl Mount {
     }
 
     pub fn variables(&self) -> impl Iterator<Item = Json> {
-        let variable = |(name, below): &(_, _)| json!({"name": name, "value": format!("{}{below}", self.path)});
-        self.variables.iter().map(variable)
+        self.variables
+            .iter()
+            .map(|(name, below)| json!({"name": name, "value": self.path.clone() + below}))
     }
 }
 
@@ -76,7 +77,7 @@ fn volume_name(object: &str, purpose: &str) -> String {
     suffixed(object, purpose, 63).to_lowercase().replace('.', "-")
 }
 
-pub(super) fn mounts<'a>(build: &Maker<'a, '_>) -> Result<Vec<Mount>, Invalid<'a>> {
+pub(super) fn mounts<'a>(build: &Layout<'a, '_>) -> Result<Vec<Mount>, Invalid<'a>> {
     let mut mounts = Vec::new();
     if !build.is_custom() {
         let mut node_secrets =
@@ -123,7 +124,7 @@ fn referenced<'a>(reference: Node<'a>) -> Result<Option<&'a str>, Invalid<'a>> {
     Ok(reference.decode::<Option<Reference>>()?.map(|reference| reference.name))
 }
 
-fn credentials<'a>(build: &Maker<'a, '_>) -> Result<Vec<Mount>, Invalid<'a>> {
+fn credentials<'a>(build: &Layout<'a, '_>) -> Result<Vec<Mount>, Invalid<'a>> {
     let fetching = if build.is_custom() { MAIN } else { &[Step::GitClone] };
     let mut mounts = Vec::new();
     for (reference, purpose, variable, steps) in [
@@ -138,7 +139,7 @@ fn credentials<'a>(build: &Maker<'a, '_>) -> Result<Vec<Mount>, Invalid<'a>> {
     Ok(mounts)
 }
 
-fn inputs<'a>(build: &Maker<'a, '_>) -> Result<Vec<Mount>, Invalid<'a>> {
+fn inputs<'a>(build: &Layout<'a, '_>) -> Result<Vec<Mount>, Invalid<'a>> {
     let mut mounts = Vec::new();
     for input in build.source("secrets").items() {
         let mount = |name| Mount::secret(name, "build", &format!("{SECRETS}/build/{name}"), MAIN);
@@ -165,9 +166,8 @@ fn told_apart(mut mounts: Vec<Mount>) -> Vec<Mount> {
     mounts.retain(|mount| paths.insert(mount.path.clone()));
     let mut sources = HashMap::default();
     for (index, mount) in mounts.iter_mut().enumerate() {
-        if *sources.entry(mount.name.clone()).or_insert_with(|| mount.source.clone())
-            != mount.source
-        {
+        let first = sources.entry(mount.name.clone()).or_insert_with(|| mount.source.clone());
+        if *first != mount.source {
             mount.name = suffixed(&mount.name, &index.to_string(), 63);
         }
     }
