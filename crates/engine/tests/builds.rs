@@ -352,3 +352,13 @@ fn a_build_is_not_multiplied_past_what_a_pod_can_hold() {
     doubling["spec"]["strategy"]["dockerStrategy"]["env"] = (0..64).map(variable).collect();
     assert!(try_pod("", &doubling).unwrap_err().contains("would pass 3 MiB"));
 }
+
+#[test]
+fn a_variable_too_large_to_resolve_is_an_error() {
+    let mut large = build(&[DOCKER]);
+    large["spec"]["strategy"]["dockerStrategy"]["env"] = json!([
+        {"name": "A", "value": "x".repeat(10_000)},
+        {"name": "B", "value": "$(A)".repeat(400)},
+    ]);
+    assert!(try_pod("", &large).unwrap_err().contains("once resolved, would pass 3 MiB"));
+}

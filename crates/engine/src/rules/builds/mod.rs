@@ -47,7 +47,9 @@ pub fn pod_for<'a>(
     for overrides in policies.rules::<Overrides>() {
         pod = overrides.plan(&read(pod)?).applied_to(arena, pod);
     }
-    pod = resolve::plan(&read(pod)?, policies.given()).applied_to(arena, pod);
+    let resolving =
+        resolve::plan(&read(pod)?, policies.given()).map_err(|why| build.invalid(why))?;
+    pod = resolving.applied_to(arena, pod);
     // Resolved variables can have made the Build too large.
     read(pod)?;
     match api::type_errors(Node::root(arena, pod)).first() {

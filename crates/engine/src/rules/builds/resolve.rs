@@ -8,21 +8,26 @@ use crate::Kind;
 use crate::facts::Given;
 use crate::rules::edits::Plan;
 
+const TOO_LARGE: &str = "the Build's variables, once resolved, would pass 3 MiB";
+
 /// A reference to a Secret, or to a ConfigMap that is not given, stays as it is.
-pub(super) fn plan<'a>(target: &BuildPod<'a>, given: &Given) -> Plan<'a> {
+pub(super) fn plan<'a>(target: &BuildPod<'a>, given: &Given) -> Result<Plan<'a>, &'static str> {
     let (arena, build) = (target.build.arena(), target.build.value());
+    let mut sources =
+        Sources { arena, metadata: build.get("metadata"), given, config_maps: HashMap::default() };
     let (mut known, mut resolving) = (HashMap::default(), Plan::default());
     // Without a limit, references to references would double in size with each variable.
     let mut room = MAX_POD_BYTES;
     for variable in target.strategy.iter().flat_map(|strategy| strategy.env().items()) {
         let value = match variable.value().get("valueFrom") {
             Value::Null => {
-                expanded(variable.get("value").text(), &known, room).map(|it| arena.str(&it))
+                let text = expanded(variable.get("value").text(), &known, room).ok_or(TOO_LARGE)?;
+                Some(arena.str(&text))
             }
-            source => referenced(arena, source, build.get("metadata"), given),
+            source => sources.value(source),
         };
-        let Some(value) = value.filter(|value| value.len() <= room) else { continue };
-        room -= value.len();
+        let Some(value) = value else { continue };
+        room = room.checked_sub(value.len()).ok_or(TOO_LARGE)?;
         let name = variable.get("name").text();
         known.insert(name, value);
         if value != variable.get("value").text() || !variable.get("valueFrom").is_null() {
@@ -31,25 +36,36 @@ pub(super) fn plan<'a>(target: &BuildPod<'a>, given: &Given) -> Plan<'a> {
     }
     let mut plan = Plan::default();
     target.write(&mut plan, resolving.applied_to(arena, build), &[]);
-    plan
+    Ok(plan)
 }
 
-fn referenced<'a>(
+/// What a `valueFrom` can read.
+struct Sources<'a, 'g> {
     arena: &'a Arena,
-    source: Value<'a>,
+    /// The Build's.
     metadata: Value<'a>,
-    given: &Given,
-) -> Option<&'a str> {
-    if let Some(path) = source.get("fieldRef").get("fieldPath").as_str() {
-        let field = path.strip_prefix("metadata.")?;
-        return match field.strip_suffix("']").and_then(|field| field.split_once("['")) {
-            Some((map, key)) => Some(metadata.get(map).get(key).text()),
-            None => metadata.get(field).as_str(),
-        };
+    given: &'g Given,
+    /// The ConfigMaps read so far, by name.
+    config_maps: HashMap<&'a str, Value<'a>>,
+}
+
+impl<'a> Sources<'a, '_> {
+    fn value(&mut self, source: Value<'a>) -> Option<&'a str> {
+        let metadata = self.metadata;
+        if let Some(path) = source.get("fieldRef").get("fieldPath").as_str() {
+            let field = path.strip_prefix("metadata.")?;
+            return match field.strip_suffix("']").and_then(|field| field.split_once("['")) {
+                Some((map, key)) => Some(metadata.get(map).get(key).text()),
+                None => metadata.get(field).as_str(),
+            };
+        }
+        let [name, key] =
+            ["name", "key"].map(|field| source.get("configMapKeyRef").get(field).text());
+        let stored =
+            self.given.get(Kind::core("ConfigMap"), metadata.get("namespace").text(), name)?;
+        let map = self.config_maps.entry(name).or_insert_with(|| stored.open(self.arena));
+        map.get("data").get(key).as_str()
     }
-    let [name, key] = ["name", "key"].map(|field| source.get("configMapKeyRef").get(field).text());
-    let map = given.get(Kind::core("ConfigMap"), metadata.get("namespace").text(), name)?;
-    map.open(arena).get("data").get(key).as_str()
 }
 
 /// `text` with each `$(NAME)` of a known variable replaced, and `$$` as `$`; nothing if that
