@@ -140,6 +140,16 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// How much an operation may have to read. The cost model takes a URL or a version for one unit,
+    /// however long its text.
+    pub(crate) fn extent(self) -> usize {
+        match self {
+            Self::Url(url) => url.extent(),
+            Self::Semver(version) => version.extent(),
+            other => other.weight(),
+        }
+    }
+
     pub(crate) fn is_ordered(self) -> bool {
         self.is_key() || matches!(self, Self::Bytes(_) | Self::Duration(_) | Self::Timestamp(_))
     }

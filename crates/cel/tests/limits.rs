@@ -131,3 +131,14 @@ fn a_long_pattern_from_the_object_is_read_in_one_pass_or_refused() {
         assert!(found.contains(expected), "{pattern:.20}: {found:.80}");
     }
 }
+
+#[test]
+fn reading_a_long_url_or_version_takes_steps() {
+    let object = serde_json::json!({"long": "a".repeat(1_000_000)}).to_string();
+    let (url, version) = ("url('https://' + object.long)", "semver('1.0.0-' + object.long)");
+    for (value, test) in [(url, "@ == @"), (url, "@.getScheme() != ''"), (version, "@ == @")] {
+        let each = format!("lists.range(1000).all(n, {})", test.replace('@', "variables.v0"));
+        let found = outcome(&[value.into()], &each, &object);
+        assert!(found.ends_with("step limit exceeded"), "{value} {test}: {found}");
+    }
+}

@@ -178,7 +178,7 @@ pub(crate) fn call<'a>(
     // The API server prices an operator by its overload, which `dyn` operands leave open.
     let priced = overload.guarded || overloads.len() == 1;
     runtime.charge(if priced { (overload.cost)(arguments) } else { 1 })?;
-    runtime.scan(arguments.iter().map(|argument| argument.weight()).sum())?;
+    runtime.scan(arguments.iter().map(|argument| argument.extent()).sum())?;
     (overload.run)(runtime, arguments)
 }
 

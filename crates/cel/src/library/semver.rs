@@ -143,6 +143,10 @@ fn check_identifier(text: &str, name: &str) -> Parsed<()> {
 }
 
 impl Semver<'_> {
+    pub(crate) fn extent(&self) -> usize {
+        self.prerelease.map_or(0, str::len)
+    }
+
     pub(crate) fn compare(&self, other: &Self) -> Ordering {
         /// Numbers come before words.
         fn identifiers(all: &str) -> impl Iterator<Item = std::result::Result<u64, &str>> {

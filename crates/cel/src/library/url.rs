@@ -180,6 +180,12 @@ fn decode(text: &str) -> String {
 }
 
 impl<'a> Url<'a> {
+    pub(crate) fn extent(&self) -> usize {
+        let Self { scheme, user, host, path, opaque, query, fragment } = *self;
+        let parts = [scheme, host, path, opaque, fragment].into_iter().chain(user).chain(query);
+        parts.map(str::len).sum()
+    }
+
     fn name_and_port(&self) -> (&'a str, &'a str) {
         let split = self
             .host

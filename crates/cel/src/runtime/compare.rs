@@ -51,7 +51,7 @@ impl<'a> Runtime<'a> {
     }
 
     pub fn equal(&self, a: Value<'a>, b: Value<'a>) -> Result<'a, bool> {
-        self.step(1 + a.weight().min(b.weight()) / BYTES_PER_STEP)?;
+        self.step(1 + a.extent().min(b.extent()) / BYTES_PER_STEP)?;
         Ok(match (a, b) {
             (Value::Str(a), Value::Str(b)) | (Value::Type(a), Value::Type(b)) => a == b,
             (Value::Null, Value::Null) | (Value::Optional(None), Value::Optional(None)) => true,
