@@ -1,34 +1,41 @@
-//! Reaching a cluster.
+//! Reaching a cluster, and reading its workloads and podgate's own kinds.
 
+mod calls;
+pub mod names;
+pub mod pages;
 pub mod policies;
+pub mod survey;
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Client, Config};
-pub use policies::policy_files;
+
+pub use self::calls::{FIELD_MANAGER, attempt, cause, in_time, patch_params, plainly, post_params};
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Cluster")]
 pub struct ClusterArgs {
     /// Reach the cluster through this kubeconfig file
     #[arg(long, value_name = "FILE")]
-    pub kubeconfig: Option<PathBuf>,
+    kubeconfig: Option<PathBuf>,
     /// Use this context of the kubeconfig
     #[arg(long, value_name = "NAME")]
     context: Option<String>,
     /// Reach the cluster that this pod runs in, as its service account
     #[arg(long, conflicts_with_all = ["kubeconfig", "context"])]
-    pub in_cluster: bool,
+    in_cluster: bool,
 }
 
 impl ClusterArgs {
-    /// The cluster that a flag names, if one does.
+    /// Whether a flag names a cluster.
+    pub fn is_named(&self) -> bool {
+        self.kubeconfig.is_some() || self.in_cluster
+    }
+
     pub async fn connect_if_named(&self) -> Result<Option<Client>> {
-        let is_named = self.kubeconfig.is_some() || self.in_cluster;
-        Ok(if is_named { Some(self.connect().await?) } else { None })
+        Ok(if self.is_named() { Some(self.connect().await?) } else { None })
     }
 
     /// The cluster that a flag names, else the one that kubectl would use.
@@ -44,26 +51,4 @@ impl ClusterArgs {
         };
         Ok(Client::try_from(config)?)
     }
-}
-
-/// What went wrong, in the API server's own words where it gave any.
-pub fn cause(error: kube::Error) -> String {
-    match error {
-        kube::Error::Api(status) => status.message,
-        error => anyhow::Error::from(error).root_cause().to_string(),
-    }
-}
-
-/// Makes a write that is tried again until it succeeds, and so only logs its failure. `what` is
-/// such as "renew the Lease".
-pub async fn attempt<T>(what: &str, write: impl Future<Output = kube::Result<T>>) -> Option<T> {
-    const WRITE_TIME: Duration = Duration::from_secs(5);
-    match tokio::time::timeout(WRITE_TIME, write).await {
-        Ok(Ok(written)) => return Some(written),
-        // Another replica came first, or our copy was stale.
-        Ok(Err(kube::Error::Api(status))) if status.code == 409 => {}
-        Ok(Err(error)) => tracing::warn!(error = cause(error), "cannot {what}"),
-        Err(_) => tracing::warn!(error = "the API server does not answer", "cannot {what}"),
-    }
-    None
 }

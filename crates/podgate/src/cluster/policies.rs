@@ -125,7 +125,7 @@ impl PolicyResource {
 
 /// The cluster's PodPolicies and PolicyExceptions as policy files. One that the webhook has found
 /// broken counts as it does there: by its last good version, if it has one.
-pub async fn policy_files(client: &Client) -> Result<Vec<Arc<File>>> {
+pub async fn in_force(client: &Client) -> Result<Vec<(OwnKind, Arc<File>)>> {
     let mut files = Vec::new();
     for kind in OwnKind::ALL {
         let listed = kind.api(client.clone()).list(&ListParams::default()).await;
@@ -140,7 +140,7 @@ pub async fn policy_files(client: &Client) -> Result<Vec<Arc<File>>> {
                     resource.status.last_good.as_ref()
                 }
             };
-            files.extend(version.map(|version| resource.file(version)));
+            files.extend(version.map(|version| (kind, resource.file(version))));
         }
     }
     Ok(files)

@@ -1,3 +1,5 @@
+//! `podgate completions`: a script for a shell.
+
 use std::io::Write;
 
 use clap::CommandFactory;

@@ -1,3 +1,5 @@
+//! `podgate mutate`: prints manifests with podgate's changes.
+
 use std::io::{self, Write};
 use std::path::PathBuf;
 
@@ -77,8 +79,8 @@ fn edited<'a>(read: Read<'a>, verdicts: &[Verdict<'a>]) -> Vec<Value<'a>> {
         return verdicts.iter().map(standalone).collect();
     }
     let mut draft = Draft::new(read.document.value);
-    verdicts
-        .iter()
-        .for_each(|verdict| draft.set(verdict.manifest.path, verdict.edited(read.arena)));
+    for verdict in verdicts {
+        draft.set(verdict.manifest.path, verdict.edited(read.arena));
+    }
     vec![draft.finish(read.arena)]
 }

@@ -1,3 +1,5 @@
+//! `podgate review`: answers a stream of AdmissionReviews.
+
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 

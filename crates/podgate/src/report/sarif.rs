@@ -89,8 +89,9 @@ pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
     let ids = Vec::from_iter(ids.collect::<BTreeSet<_>>());
     let rules: Vec<_> = ids.iter().map(|id| rule(id)).collect();
     let notifications: Vec<_> = report.problems.iter().map(notification).collect();
+    let driver = json!({"name": "podgate", "version": env!("CARGO_PKG_VERSION"), "rules": rules});
     let run = Run {
-        tool: json!({"driver": {"name": "podgate", "version": env!("CARGO_PKG_VERSION"), "rules": rules}}),
+        tool: json!({"driver": driver}),
         column_kind: "unicodeCodePoints",
         invocations: [json!({
             "executionSuccessful": notifications.is_empty(),
@@ -112,12 +113,12 @@ fn rule(id: &str) -> Value {
     })
 }
 
+/// `ids` are those of the run's rules, sorted.
 fn entry<'a>(result: &Judged, finding: &'a Finding, ids: &[&str]) -> Entry<'a> {
     let name = printable(&[&*result.namespace, &result.kind, &result.name].join("/")).into();
     let suppression = |exception: &str| {
-        [
-            json!({"kind": "external", "justification": format!("PolicyException {}", printable(exception))}),
-        ]
+        let justification = format!("PolicyException {}", printable(exception));
+        [json!({"kind": "external", "justification": justification})]
     };
     Entry {
         rule_id: &finding.rule,

@@ -1,9 +1,11 @@
 //! Answers the engine's questions, from the loaded objects or over the network.
 
 mod access;
+mod collection;
 mod memo;
 mod objects;
 mod registry;
+mod reply;
 mod scheduler;
 pub mod watch;
 
@@ -15,6 +17,7 @@ use futures_util::future::{BoxFuture, join_all};
 use podgate_engine::facts::{Answer, Unanswered};
 use podgate_engine::{Facts, Offline, Pending, PolicySet, Timestamp};
 
+pub use self::collection::Collection;
 use crate::mutex::lock;
 use crate::runtime::runtime;
 

@@ -10,13 +10,17 @@ use podgate_engine::Kind;
 use podgate_engine::facts::{Answer, ObjectStore, Unanswered};
 
 use super::memo::Memo;
-use super::watch::{Collection, Objects, Watch};
-use super::{Asking, World};
+use super::watch::{Objects, Watch};
+use super::{Asking, Collection, World};
 use crate::cluster::cause;
+use crate::cluster::names::is_segment;
 use crate::mutex::lock;
 
 /// Collections past this many, such as parameters in each namespace, are asked for directly.
 const MAX_WATCHES: usize = 64;
+/// How many direct gets, and how many lists, are kept or under way.
+const MAX_ANSWERS: usize = 1024;
+const LIST_LIFETIME: Duration = Duration::from_secs(1);
 const SOURCE: &str = "the API server";
 const NAMESPACE: Kind<'_> = Kind::core("Namespace");
 
@@ -30,14 +34,13 @@ pub struct ClusterObjects {
 
 impl ClusterObjects {
     pub fn new(client: Client) -> Self {
-        let (gets, lists) = (
-            Memo::new(SOURCE, 1024, Duration::ZERO),
-            Memo::new(SOURCE, 1024, Duration::from_secs(1)),
-        );
+        let gets = Memo::new(SOURCE, MAX_ANSWERS, Duration::ZERO);
+        let lists = Memo::new(SOURCE, MAX_ANSWERS, LIST_LIFETIME);
         let namespaces = Watch::start(client.clone(), Collection::new(NAMESPACE, ""));
         Self { client, watches: Mutex::new(vec![namespaces]), gets, lists }
     }
 
+    /// Reads the collection's copy. If there is none, a watch is started for the next time.
     fn watched<T>(
         &self,
         kind: Kind<'_>,
@@ -62,9 +65,7 @@ impl ClusterObjects {
         name: &str,
     ) -> Answer<Option<Stored>> {
         // A name can come from a pod's author, and becomes part of a URL.
-        let is_plain =
-            |text: &str| text.bytes().all(|b| b.is_ascii_alphanumeric() || b"-._:@".contains(&b));
-        if !is_plain(name) || !is_plain(namespace) || name.trim_matches('.').is_empty() {
+        if !is_segment(name) || !(namespace.is_empty() || is_segment(namespace)) {
             return Ok(None);
         }
         let key = (Collection::new(kind, namespace), name.to_owned());

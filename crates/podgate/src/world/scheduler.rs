@@ -1,16 +1,19 @@
-//! The YuniKorn scheduler.
+//! Asks the YuniKorn scheduler whether it would accept a configuration.
 
 use std::time::Duration;
 
+use anyhow::Context;
 use podgate_engine::facts::{Answer, Scheduler, Unanswered};
 use serde::Deserialize;
 
 use super::Asking;
 use super::memo::Memo;
+use super::reply::body_within;
 
 /// Well inside a webhook's timeout, so that a hung scheduler blocks no change.
 const TIMEOUT: Duration = Duration::from_secs(3);
 const MAX_ANSWER_BYTES: usize = 1 << 20;
+const MAX_CHECKS: usize = 8;
 
 pub struct SchedulerClient {
     /// By address and configuration.
@@ -26,7 +29,7 @@ struct Verdict {
 
 impl SchedulerClient {
     pub fn new() -> Self {
-        Self { objections: Memo::new("the YuniKorn scheduler", 8, Duration::ZERO) }
+        Self { objections: Memo::new("the YuniKorn scheduler", MAX_CHECKS, Duration::ZERO) }
     }
 }
 
@@ -57,14 +60,9 @@ async fn ask(address: &str, queues: String) -> anyhow::Result<Option<String>> {
         .timeout(TIMEOUT)
         .build()?;
     let request = client.post(format!("http://{address}/ws/v1/validate-conf"));
-    let mut response =
-        request.header("content-type", "application/json").body(queues).send().await?;
+    let response = request.header("content-type", "application/json").body(queues).send().await?;
     anyhow::ensure!(response.status().is_success(), "it answered {}", response.status());
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await? {
-        body.extend_from_slice(&chunk);
-        anyhow::ensure!(body.len() <= MAX_ANSWER_BYTES, "its answer is too large");
-    }
+    let body = body_within(response, MAX_ANSWER_BYTES).await?.context("its answer is too large")?;
     Ok(match serde_json::from_slice(&body)? {
         Verdict { allowed: true, .. } => None,
         Verdict { reason, .. } if reason.is_empty() => {

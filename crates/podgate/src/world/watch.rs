@@ -6,16 +6,16 @@ use std::time::{Duration, Instant};
 
 use futures_util::StreamExt;
 use kube::api::DynamicObject;
-use kube::core::{GroupVersionKind, TypeMeta};
 use kube::error::DiscoveryError;
 use kube::runtime::watcher::{self, Config, Event, watcher};
-use kube::{Api, Client, ResourceExt};
+use kube::{Client, ResourceExt};
 use podgate_document::Stored;
-use podgate_engine::Kind;
 use serde::de::DeserializeOwned;
 use tokio::sync::watch::{Receiver, Sender, channel};
 use tokio::time::{sleep, timeout};
 
+use super::Collection;
+use crate::cluster::cause;
 use crate::runtime::runtime;
 
 /// Small pages keep a relist's memory close to that of the copy.
@@ -37,17 +37,10 @@ pub fn failing() -> i64 {
     FAILING.load(Ordering::Relaxed)
 }
 
-/// The objects of one kind: in one namespace, or the cluster-scoped ones.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Collection {
-    kind: GroupVersionKind,
-    namespace: String,
-}
-
 pub type Objects = BTreeMap<String, Stored>;
 
 #[derive(Default)]
-enum Copy {
+enum State {
     #[default]
     NotYet,
     /// The cluster has no such kind.
@@ -58,53 +51,7 @@ enum Copy {
 #[derive(Clone)]
 pub struct Watch {
     pub collection: Collection,
-    copy: Receiver<Copy>,
-}
-
-impl Collection {
-    pub fn new(kind: Kind<'_>, namespace: &str) -> Self {
-        Self {
-            kind: GroupVersionKind::gvk(kind.group, kind.version, kind.name),
-            namespace: namespace.into(),
-        }
-    }
-
-    pub fn is(&self, kind: Kind<'_>, namespace: &str) -> bool {
-        kind.is(&self.kind.group, &self.kind.kind)
-            && kind.version == self.kind.version
-            && namespace == self.namespace
-    }
-
-    pub async fn api(&self, client: Client) -> kube::Result<Api<DynamicObject>> {
-        let (resource, capabilities) = kube::discovery::pinned_kind(&client, &self.kind).await?;
-        let is_namespaced = capabilities.scope == kube::discovery::Scope::Namespaced;
-        Ok(match self.namespace.as_str() {
-            namespace if is_namespaced && !namespace.is_empty() => {
-                Api::namespaced_with(client, namespace, &resource)
-            }
-            _ => Api::all_with(client, &resource),
-        })
-    }
-
-    /// The object without its bulk that no policy reads, and with the kind that lists leave out.
-    pub fn store(&self, mut object: DynamicObject) -> Option<Stored> {
-        object.types =
-            Some(TypeMeta { api_version: self.kind.api_version(), kind: self.kind.kind.clone() });
-        object.metadata.managed_fields = None;
-        if let ("Node", Some(fields)) = (self.kind.kind.as_str(), object.data.as_object_mut()) {
-            fields.remove("status");
-        }
-        Stored::from_json(&serde_json::to_string(&object).ok()?).ok()
-    }
-}
-
-impl std::fmt::Display for Collection {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self.namespace.as_str() {
-            "" => f.write_str(&self.kind.kind),
-            namespace => write!(f, "{} in namespace {namespace}", self.kind.kind),
-        }
-    }
+    state: Receiver<State>,
 }
 
 impl Watch {
@@ -118,19 +65,24 @@ impl Watch {
     }
 
     fn spawn(client: Client, collection: Collection, config: Config) -> Self {
-        let (sender, copy) = channel(Copy::default());
+        let (sender, state) = channel(State::default());
         let config = config.page_size(PAGE_SIZE).timeout(RENEWAL_SECONDS);
-        let follower =
-            Follower { client, collection: collection.clone(), config, copy: sender, failed: None };
+        let follower = Follower {
+            client,
+            collection: collection.clone(),
+            config,
+            state: sender,
+            failed: None,
+        };
         runtime().spawn(follower.run());
-        Self { collection, copy }
+        Self { collection, state }
     }
 
     /// Reads the copy, if there is one yet.
     pub fn read<T>(&self, read: impl FnOnce(&Objects) -> T) -> Option<T> {
-        match &*self.copy.borrow() {
-            Copy::Listed(objects) => Some(read(objects)),
-            Copy::NotYet | Copy::NoKind => None,
+        match &*self.state.borrow() {
+            State::Listed(objects) => Some(read(objects)),
+            State::NotYet | State::NoKind => None,
         }
     }
 
@@ -141,22 +93,23 @@ impl Watch {
     }
 
     pub fn lacks_kind(&self) -> bool {
-        matches!(*self.copy.borrow(), Copy::NoKind)
+        matches!(*self.state.borrow(), State::NoKind)
     }
 
     /// Waits for a change that this handle has not been told of.
     pub async fn changed(&mut self) {
-        if self.copy.changed().await.is_err() {
+        if self.state.changed().await.is_err() {
             std::future::pending().await
         }
     }
 }
 
+/// The task that keeps a copy current.
 struct Follower {
     client: Client,
     collection: Collection,
     config: Config,
-    copy: Sender<Copy>,
+    state: Sender<State>,
     /// What was last logged, while the watch is failing.
     failed: Option<String>,
 }
@@ -209,7 +162,7 @@ impl Follower {
                 }
                 // A relist is swapped in whole, so that no object seems to be gone meanwhile.
                 Event::InitDone => {
-                    self.copy.send_replace(Copy::Listed(relisted.take().unwrap_or_default()));
+                    self.state.send_replace(State::Listed(relisted.take().unwrap_or_default()));
                     self.set_failed(None);
                 }
                 Event::Apply(object) => {
@@ -228,23 +181,24 @@ impl Follower {
     }
 
     fn edit(&self, edit: impl FnOnce(&mut Objects)) {
-        self.copy.send_modify(|copy| {
-            if let Copy::Listed(objects) = copy {
+        self.state.send_modify(|state| {
+            if let State::Listed(objects) = state {
                 edit(objects);
             }
         });
     }
 
+    /// The API server has denied knowing the kind `since` then.
     fn lose_kind(&mut self, since: Instant) {
-        let is_news = match *self.copy.borrow() {
-            Copy::NotYet => true,
-            Copy::NoKind => false,
-            Copy::Listed(_) if since.elapsed() < DOUBT_TIME => return,
-            Copy::Listed(_) => true,
+        let is_news = match *self.state.borrow() {
+            State::NotYet => true,
+            State::NoKind => false,
+            State::Listed(_) if since.elapsed() < DOUBT_TIME => return,
+            State::Listed(_) => true,
         };
         if is_news {
             tracing::info!(kind = %self.collection, "the cluster has no such kind");
-            self.copy.send_replace(Copy::NoKind);
+            self.state.send_replace(State::NoKind);
         }
         self.set_failed(None);
     }
@@ -268,7 +222,7 @@ impl From<kube::Error> for Failure {
             kube::Error::Discovery(DiscoveryError::MissingKind(_)) => Self::NoKind,
             kube::Error::Api(status) if status.code == 404 => Self::NoKind,
             kube::Error::Api(status) if status.code == 403 => Self::Forbidden(status.message),
-            error => Self::Other(crate::cluster::cause(error)),
+            error => Self::Other(cause(error)),
         }
     }
 }

@@ -1,18 +1,17 @@
 //! `podgate audit`: `check`, over a live cluster.
 
-mod pages;
 mod reports;
 mod results;
-pub mod survey;
 
 use kube::Client;
 use podgate_engine::{Manifest, PolicySet, Submitter};
 
 use self::reports::{ReportKind, Reports};
 use self::results::{Results, Seen};
-use self::survey::{Live, Survey};
 use crate::batch::RequesterArgs;
-use crate::cluster::{self, ClusterArgs};
+use crate::cluster::policies::{OwnKind, in_force};
+use crate::cluster::survey::{Live, Survey};
+use crate::cluster::{ClusterArgs, names};
 use crate::policies::PolicyArgs;
 use crate::report::{Format, Report};
 use crate::runtime::runtime;
@@ -22,7 +21,7 @@ use crate::world::{World, WorldArgs};
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// Audit this namespace alone [default: all]
-    #[arg(short, long, value_parser = survey::namespace_name)]
+    #[arg(short, long, value_parser = names::namespace)]
     namespace: Option<String>,
     /// The default, accepted for kubectl's sake
     #[arg(short = 'A', long, hide = true, conflicts_with = "namespace")]
@@ -80,12 +79,12 @@ impl Args {
     }
 
     fn load_policies(&self, client: &Client) -> anyhow::Result<PolicySet> {
-        let mut files = match self.cluster_policies {
-            true => runtime().block_on(cluster::policy_files(client))?,
-            false => Vec::new(),
+        let (kinds, mut files): (Vec<_>, Vec<_>) = match self.cluster_policies {
+            true => runtime().block_on(in_force(client))?.into_iter().unzip(),
+            false => Default::default(),
         };
         // Like `-p`, a PodPolicy from the cluster takes the default policy's place.
-        let has_policy = files.iter().any(|file| file.name.starts_with("PodPolicy/"));
+        let has_policy = kinds.contains(&OwnKind::PodPolicy);
         if !has_policy || !self.policies.paths.is_empty() || self.policies.level.is_some() {
             files.extend(self.policies.files()?);
         }

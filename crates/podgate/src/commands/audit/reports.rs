@@ -11,7 +11,8 @@ use podgate_engine::{Action, Timestamp};
 use serde::Serialize;
 use serde_json::json;
 
-use super::pages::{Pages, in_time, plainly};
+use crate::cluster::pages::Pages;
+use crate::cluster::{FIELD_MANAGER, in_time, plainly};
 use crate::input::Problem;
 use crate::report::{Finding, Judged};
 use crate::runtime::runtime;
@@ -127,7 +128,8 @@ impl<'a> Reports<'a> {
             Api::namespaced_with(self.pages.client.clone(), namespace, &self.resource);
         let answer = match change {
             Change::Write(results) => {
-                let (params, report) = (PatchParams::apply(SOURCE).force(), self.report(results));
+                let (params, report) =
+                    (PatchParams::apply(FIELD_MANAGER).force(), self.report(results));
                 in_time(api.patch_metadata(NAME, &params, &Patch::Apply(report))).await?.map(drop)
             }
             Change::Delete => in_time(api.delete(NAME, &Default::default())).await?.map(drop),

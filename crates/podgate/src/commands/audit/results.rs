@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use podgate_document::Step;
 use podgate_engine::{Kind, Verdict};
 
-use super::survey::Identity;
+use crate::cluster::survey::Identity;
 use crate::report::{Finding, Judged, Text};
 
 /// What was found on one object.

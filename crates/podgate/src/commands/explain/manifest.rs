@@ -33,7 +33,7 @@ pub fn explain(judge: &Judge, read: Read<'_>, verdict: &Verdict<'_>) -> String {
         format_args!("{} {} ({place}): {outcome}", request.kind.name, name.trim_matches('/')),
     );
 
-    let facts = judge.world.asking(&judge.policies);
+    let facts = judge.asking();
     let explanations = facts.settle(|| {
         match constraints::explain(read.arena, &judge.policies, &decision.trace, &facts) {
             Err(Unanswered::Pending) => Err(Pending),
@@ -49,9 +49,15 @@ pub fn explain(judge: &Judge, read: Read<'_>, verdict: &Verdict<'_>) -> String {
 
 /// Each policy that had a turn, apart from those whose candidates are listed on their own.
 fn policies(out: &mut Outline, verdict: &Verdict<'_>, explanations: &[Explanation<'_>]) {
-    let mut policies: BTreeMap<&str, (bool, Vec<&Finding>)> = BTreeMap::new();
+    #[derive(Default)]
+    struct Tried<'a> {
+        is_covered: bool,
+        findings: Vec<&'a Finding<'a>>,
+    }
+
+    let mut policies = BTreeMap::<&str, Tried>::new();
     for turn in &verdict.decision.trace {
-        policies.entry(turn.policy).or_default().0 |= turn.covered;
+        policies.entry(turn.policy).or_default().is_covered |= turn.covered;
     }
     // A candidate's errors are shown with it. Its conflicts, if it was chosen, are not among them.
     let candidates = explanations.iter().flat_map(|explanation| &explanation.candidates);
@@ -61,9 +67,9 @@ fn policies(out: &mut Outline, verdict: &Verdict<'_>, explanations: &[Explanatio
         is_constraint && own.any(|candidate| !candidate.is_chosen || finding.exception.is_some())
     };
     for finding in verdict.decision.findings.iter().filter(|finding| !is_shown(finding)) {
-        policies.entry(finding.policy).or_default().1.push(finding);
+        policies.entry(finding.policy).or_default().findings.push(finding);
     }
-    for (name, (is_covered, findings)) in policies {
+    for (name, Tried { is_covered, findings }) in policies {
         let has_candidates = explanations.iter().any(|explanation| explanation.kind == name);
         let outcome = match (findings.is_empty(), is_covered) {
             // The rules that are always on are worth a line only when they object.

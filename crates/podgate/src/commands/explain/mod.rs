@@ -1,14 +1,16 @@
+//! `podgate explain`: a rule's page, or how a manifest was judged.
+
 mod manifest;
 mod rules;
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use podgate_engine::rules::catalog;
 
 use crate::batch::{Judge, JudgeArgs, each_document};
-use crate::report::print_problems;
-use crate::status::{Status, unless_closed};
+use crate::report::{self, print_problems};
+use crate::status::Status;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -40,10 +42,10 @@ fn explain_manifests(path: &Path, judge: Judge) -> anyhow::Result<Status> {
     let (explained, problems) = each_document(&[path.into()], |read| {
         Ok(judge.verdicts(read.arena, &read.manifests()?, |verdicts| {
             let judged = verdicts.iter().filter(|verdict| verdict.decision.judged);
-
-            judged
-                .map(|v| (manifest::explain(&judge, read, v), v.decision.allowed()))
-                .collect::<Vec<_>>()
+            let explained = judged.map(|verdict| {
+                (manifest::explain(&judge, read, verdict), verdict.decision.allowed())
+            });
+            explained.collect::<Vec<_>>()
         }))
     });
     let (texts, allowed): (Vec<_>, Vec<_>) = explained.into_iter().flatten().unzip();
@@ -60,6 +62,6 @@ fn explain_manifests(path: &Path, judge: Judge) -> anyhow::Result<Status> {
 }
 
 fn print(text: &str) -> anyhow::Result<Status> {
-    unless_closed(io::stdout().write_all(text.as_bytes()))?;
+    report::print(|out| out.write_all(text.as_bytes()))?;
     Ok(Status::Admitted)
 }

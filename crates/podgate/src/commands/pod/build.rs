@@ -1,3 +1,5 @@
+//! `podgate pod build`: the pod that runs an OpenShift Build.
+
 use std::path::PathBuf;
 
 use podgate_engine::rules::builds::{self, BUILDER_IMAGE, Options};

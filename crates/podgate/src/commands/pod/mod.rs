@@ -56,8 +56,13 @@ fn each_object<T: Send>(
         let objects = read.manifests()?.into_iter().map(|manifest| Object { read, manifest });
         Ok(objects.map(&visit).collect::<Vec<_>>())
     });
-    let results = documents.into_iter().flatten();
-    let made = results.filter_map(|result| result.map_err(|it| problems.push(it)).ok()).collect();
+    let mut made = Vec::new();
+    for result in documents.into_iter().flatten() {
+        match result {
+            Ok(object) => made.push(object),
+            Err(problem) => problems.push(problem),
+        }
+    }
     (made, problems)
 }
 

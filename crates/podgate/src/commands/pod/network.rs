@@ -1,9 +1,11 @@
+//! `podgate pod network`: records a pod's network identity, in a cluster or in a manifest.
+
 use std::net::IpAddr;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use k8s_openapi::api::core::v1::Pod;
-use kube::api::{Patch, PatchParams};
+use kube::api::Patch;
 use kube::{Api, ResourceExt};
 use podgate_document::Node;
 use podgate_engine::Kind;
@@ -12,7 +14,7 @@ use serde_json::json;
 
 use super::{each_object, finish};
 use crate::batch::each_document;
-use crate::cluster::ClusterArgs;
+use crate::cluster::{ClusterArgs, names, patch_params, plainly};
 use crate::commands::mutate::ObjectFormat;
 use crate::input::{Problem, Problems};
 use crate::runtime::runtime;
@@ -21,10 +23,10 @@ use crate::status::Status;
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// The name of a pod in the cluster
-    #[arg(value_name = "POD", required_unless_present = "file", value_parser = pod_name)]
+    #[arg(value_name = "POD", required_unless_present = "file", value_parser = names::pod)]
     pod: Option<String>,
     /// The pod's namespace [default: the context's]
-    #[arg(short, long, value_parser = name)]
+    #[arg(short, long, value_parser = names::namespace)]
     namespace: Option<String>,
     /// Print this manifest with the annotation, and reach no cluster
     #[arg(short, long, value_name = "PATH", conflicts_with = "pod")]
@@ -49,19 +51,6 @@ pub struct Args {
     gateway: Option<IpAddr>,
     #[command(flatten)]
     cluster: ClusterArgs,
-}
-
-/// A name becomes part of a URL.
-fn name(text: &str) -> Result<String, &'static str> {
-    let is_plain = |b: u8| b.is_ascii_lowercase() || b.is_ascii_digit();
-    let is_valid = text.bytes().next().is_some_and(is_plain)
-        && text.bytes().all(|b| is_plain(b) || b"-.".contains(&b));
-    is_valid.then(|| text.into()).ok_or("expected the name of a Kubernetes object")
-}
-
-/// Also as kubectl prints it: `pod/NAME`.
-fn pod_name(text: &str) -> Result<String, &'static str> {
-    name(text.strip_prefix("pod/").unwrap_or(text))
 }
 
 fn mac_address(text: &str) -> Result<String, &'static str> {
@@ -100,12 +89,12 @@ impl Args {
     async fn record(&self, name: &str, identity: &Identity) -> Result<Status> {
         let client = self.cluster.connect().await?;
         let namespace = self.namespace.as_deref().unwrap_or(client.default_namespace()).to_owned();
-        let (pods, shown) =
-            (Api::<Pod>::namespaced(client, &namespace), format!("{namespace}/{name}"));
+        let pods = Api::<Pod>::namespaced(client, &namespace);
+        let shown = format!("{namespace}/{name}");
         let pod = pods
             .get_metadata(name)
             .await
-            .map_err(cause)
+            .map_err(plainly)
             .with_context(|| format!("cannot get pod {shown}"))?;
         let Some(value) = identity.replacing(pod.annotations().get(ANNOTATION).map(String::as_str))
         else {
@@ -115,9 +104,8 @@ impl Args {
         // The server merges this into whatever the pod has become, so no concurrent update is lost.
         // The UID keeps it off a new pod of the same name.
         let patch = json!({"metadata": {"uid": pod.uid(), "annotations": {ANNOTATION: value}}});
-        let params = PatchParams { field_manager: Some("podgate".into()), ..Default::default() };
-        let patched = pods.patch_metadata(name, &params, &Patch::Merge(patch)).await;
-        patched.map_err(cause).with_context(|| format!("cannot annotate pod {shown}"))?;
+        let patched = pods.patch_metadata(name, &patch_params(), &Patch::Merge(patch)).await;
+        patched.map_err(plainly).with_context(|| format!("cannot annotate pod {shown}"))?;
         anstream::println!("{shown}: recorded");
         Ok(Status::Admitted)
     }
@@ -133,13 +121,5 @@ impl Args {
         let made = pods.len();
         self.output.print(pods)?;
         finish(made, &problems, "Pod")
-    }
-}
-
-/// What the API server said, without the client's wrapping.
-fn cause(error: kube::Error) -> anyhow::Error {
-    match error {
-        kube::Error::Api(status) => anyhow::anyhow!("{}", status.message),
-        other => other.into(),
     }
 }

@@ -1,3 +1,5 @@
+//! `podgate pod static`: what a kubelet makes of a manifest.
+
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};

@@ -1,4 +1,4 @@
-//! The schemas of podgate's own kinds, made from the types that read them.
+//! `podgate schema`: the schemas of podgate's own kinds, made from the types that read them.
 
 mod structural;
 
@@ -12,7 +12,8 @@ use serde_json::{Value, json};
 
 use self::structural::structural;
 use crate::cluster::policies::{self, OwnKind};
-use crate::status::{Status, unless_closed};
+use crate::report;
+use crate::status::Status;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -38,7 +39,7 @@ impl Args {
                 documents.collect::<Result<Vec<_>, _>>()?.join("---\n")
             }
         };
-        unless_closed(std::io::stdout().write_all(text.as_bytes()))?;
+        report::print(|out| out.write_all(text.as_bytes()))?;
         Ok(Status::Admitted)
     }
 }
@@ -66,7 +67,10 @@ fn required(kind: OwnKind) -> &'static [&'static str] {
 /// Documents of other kinds pass, since a policy file may hold them too.
 fn editor_schema() -> Value {
     let names = OwnKind::ALL.map(|kind| kind.kind().name);
-    let when = |field: &str, value: &str, then: Value| json!({"if": {"properties": {field: {"const": value}}, "required": [field]}, "then": then});
+    let when = |field: &str, value: &str, then: Value| {
+        let condition = json!({"properties": {field: {"const": value}}, "required": [field]});
+        json!({"if": condition, "then": then})
+    };
     let kinds = OwnKind::ALL.map(|kind| {
         let properties = json!({
             "apiVersion": {"const": API_VERSION},

@@ -6,15 +6,13 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use k8s_openapi::api::coordination::v1::{Lease, LeaseSpec};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
-use kube::api::PostParams;
 use kube::{Api, Client};
 use prometheus_client::metrics::gauge::Gauge;
 use tokio::sync::{oneshot, watch};
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
-use super::FIELD_MANAGER;
-use crate::cluster::attempt;
+use crate::cluster::{attempt, post_params};
 
 const LEASE_SECONDS: u16 = 10;
 const INTERVAL: Duration = Duration::from_secs(2);
@@ -101,7 +99,7 @@ impl Candidate {
     }
 
     async fn write(&self, mut lease: Lease) -> kube::Result<Lease> {
-        let params = PostParams { field_manager: Some(FIELD_MANAGER.into()), ..Default::default() };
+        let params = post_params();
         match lease.metadata.name.replace(self.name.clone()) {
             Some(_) => self.api.replace(&self.name, &params, &lease).await,
             None => self.api.create(&params, &lease).await,

@@ -1,8 +1,9 @@
-//! The webhook's life: start, become ready, keep policies and certificates current, drain.
+//! `podgate serve`, the webhook's life: start, become ready, keep policies and certificates current, drain.
 
 mod lease;
 mod policies;
 mod poll;
+mod signals;
 mod tls;
 
 use std::net::SocketAddr;
@@ -13,13 +14,13 @@ use anyhow::{Context, Result};
 use futures_util::future::OptionFuture;
 use kube::Client;
 use tokio::net::TcpListener;
-use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::sync::{SetOnce, watch};
 use tokio::time::{sleep, timeout};
 use tracing::level_filters::LevelFilter;
 
 use self::lease::Election;
 use self::policies::LiveArgs;
+use self::signals::{Signals, Stop};
 use self::tls::TlsArgs;
 use crate::cluster::ClusterArgs;
 use crate::policies::PolicyArgs;
@@ -28,9 +29,6 @@ use crate::server::observe::{self, Logged, Observer};
 use crate::server::{self, Stage, Webhook};
 use crate::status::Status;
 use crate::world::{World, WorldArgs};
-
-/// The name under which the API server records podgate's writes.
-const FIELD_MANAGER: &str = "podgate";
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -136,12 +134,12 @@ impl Args {
             webhook.enter(Stage::Ready);
         }
         let life = async {
-            let is_terminated = tokio::select! {
+            let stop = tokio::select! {
                 () = started => signals.next().await,
-                is_terminated = signals.next() => is_terminated,
+                stop = signals.next() => stop,
             };
             tracing::info!("stopping");
-            let is_drained = is_terminated && webhook.is(Stage::Ready);
+            let is_drained = stop == Stop::Terminate && webhook.is(Stage::Ready);
             if is_drained {
                 webhook.enter(Stage::Draining);
             }
@@ -156,6 +154,7 @@ impl Args {
         Ok(())
     }
 
+    /// Takes this replica's place in the cluster, if there is one, and stands for its Lease.
     fn join(
         &self,
         client: Option<Client>,
@@ -199,21 +198,4 @@ fn needs_cluster(flag: &str) -> String {
 
 async fn listen(address: SocketAddr) -> Result<TcpListener> {
     TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))
-}
-
-struct Signals {
-    terminate: Signal,
-    interrupt: Signal,
-}
-
-impl Signals {
-    fn listen() -> std::io::Result<Self> {
-        let (terminate, interrupt) = (SignalKind::terminate(), SignalKind::interrupt());
-        Ok(Self { terminate: signal(terminate)?, interrupt: signal(interrupt)? })
-    }
-
-    /// Waits for a signal to stop. Returns whether it is SIGTERM, which Kubernetes sends.
-    async fn next(&mut self) -> bool {
-        tokio::select! { _ = self.terminate.recv() => true, _ = self.interrupt.recv() => false }
-    }
 }

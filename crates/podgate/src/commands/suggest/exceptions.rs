@@ -27,8 +27,11 @@ pub fn cover<'a>(offenders: &[Offender<'a>]) -> Vec<(Waiver<'a>, Vec<&'a Profile
     for (profile, own) in offenders {
         let selecting: Vec<_> = index.selecting(&profile.labels).collect();
         for need in own {
-            let meeting = selecting.iter().filter(|&&waiver| waivers[waiver].meets(need));
-            let count = meeting.map(|&waiver| met_by[waiver].push(needs.len())).count();
+            let mut count = 0;
+            for &waiver in selecting.iter().filter(|&&waiver| waivers[waiver].meets(need)) {
+                met_by[waiver].push(needs.len());
+                count += 1;
+            }
             needs.push((*profile, count));
         }
     }

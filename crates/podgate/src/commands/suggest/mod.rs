@@ -2,6 +2,7 @@
 
 mod exceptions;
 mod policy;
+mod probe;
 mod profile;
 
 use std::path::PathBuf;
@@ -10,11 +11,12 @@ use foldhash::HashMap;
 use podgate_engine::rules::pod_security::Standard;
 use podgate_engine::{Manifest, Submitter};
 
-use self::profile::{ImageScope, Probe, Profile};
-use super::audit::survey::{self, Survey};
+use self::probe::{ImageScope, Probe};
+use self::profile::Profile;
 use super::mutate::ObjectFormat;
 use crate::batch::each_document;
-use crate::cluster::ClusterArgs;
+use crate::cluster::survey::Survey;
+use crate::cluster::{ClusterArgs, names};
 use crate::report::Report;
 use crate::runtime::runtime;
 use crate::status::Status;
@@ -29,7 +31,7 @@ pub struct Args {
     #[arg(long)]
     cluster: bool,
     /// The namespace of objects that name none; with --cluster, the only one to read
-    #[arg(short, long, value_parser = survey::namespace_name)]
+    #[arg(short, long, value_parser = names::namespace)]
     namespace: Option<String>,
     /// Hold every namespace to this level, with as many exceptions as it takes
     #[arg(long, value_name = "LEVEL[:VERSION]")]
@@ -47,8 +49,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> anyhow::Result<Status> {
         let probe = Probe::new(self.level, self.images)?;
-        let ClusterArgs { kubeconfig, in_cluster, .. } = &self.connection;
-        let (profiles, hopeless) = match self.cluster || kubeconfig.is_some() || *in_cluster {
+        let (profiles, hopeless) = match self.cluster || self.connection.is_named() {
             true => self.read_cluster(&probe)?,
             false => self.read_files(&probe),
         };
@@ -56,7 +57,7 @@ impl Args {
             hopeless.print_denials()?;
             anyhow::bail!("no workloads found");
         }
-        self.output.print(policy::documents(&probe, &profiles, self.output))?;
+        self.output.print(policy::documents(&probe.standards, &profiles, self.output))?;
         if !hopeless.results.is_empty() {
             anstream::eprintln!("note: no policy can admit what follows; mend it first\n");
         }

@@ -10,7 +10,7 @@ use podgate_engine::words::listed;
 use serde_json::{Value, json};
 
 use super::exceptions::{Waiver, cover};
-use super::profile::{NAMING_LABELS, Need, Probe, Profile, Source};
+use super::profile::{NAMING_LABELS, Need, Profile, Source};
 use crate::commands::mutate::ObjectFormat;
 
 const UNLABELLED: &str =
@@ -18,8 +18,12 @@ const UNLABELLED: &str =
 /// Leaves room for a number within the 63 characters of a label value.
 const MAX_NAME_BYTES: usize = 56;
 
-/// The policies, then the exceptions.
-pub fn documents(probe: &Probe, profiles: &[Profile], format: ObjectFormat) -> Vec<String> {
+/// The policies, then the exceptions. `standards` are those on offer, from the loosest.
+pub fn documents(
+    standards: &[Standard],
+    profiles: &[Profile],
+    format: ObjectFormat,
+) -> Vec<String> {
     let mut namespaces = BTreeMap::<&str, Vec<&Profile>>::new();
     for profile in profiles {
         namespaces.entry(&profile.namespace).or_default().push(profile);
@@ -30,7 +34,7 @@ pub fn documents(probe: &Probe, profiles: &[Profile], format: ObjectFormat) -> V
     // The same waiver in several namespaces is one exception.
     let mut waivers = BTreeMap::<Waiver, BTreeSet<(&str, &str)>>::new();
     for (&namespace, profiles) in &namespaces {
-        let standard = tightest(&probe.standards, profiles);
+        let standard = tightest(standards, profiles);
         levels.entry(standard.level).or_insert((standard, Vec::new())).1.push(namespace);
         let applies = |need: &&Need| match need.source {
             Source::Level(level) => level == standard.level,

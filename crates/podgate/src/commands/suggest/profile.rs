@@ -1,20 +1,9 @@
-//! What a workload asks of a policy, learnt by letting the engine judge it.
+//! What a workload asks of a policy, and the labels that select its pods.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use podgate_document::{Arena, Node, Value};
-use podgate_engine::rules::images::{ImageField, Reference};
-use podgate_engine::rules::pod_security::{Level, Standard};
-use podgate_engine::{
-    Action, Manifest, Offline, PolicySet, Submitter, Timestamp, Verdict, Workloads,
-};
-use serde_json::json;
-
-use super::policy::{own_object, pod_security};
-use crate::batch::Read;
-use crate::input::{File, Problems};
-use crate::policies::PolicyArgs;
-use crate::report::Judged;
+use podgate_document::Value;
+use podgate_engine::rules::pod_security::Level;
 
 /// Labels that change with each release or each pod, and so would not select the next one.
 const PASSING_LABELS: &[&str] = &[
@@ -36,21 +25,7 @@ const PASSING_LABELS: &[&str] = &[
 /// The labels that workloads are usually named by. A pod without labels is selected by lacking them.
 pub const NAMING_LABELS: [&str; 3] = ["app", "app.kubernetes.io/name", "k8s-app"];
 
-const IMAGES: &str = "images";
-const MALFORMED: &str = "request/malformed";
-
 pub type Labels = BTreeMap<String, String>;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum ImageScope {
-    /// Allow `quay.io/team/app`
-    #[default]
-    Repository,
-    /// Allow `quay.io`
-    Registry,
-    /// Suggest no allow list
-    None,
-}
 
 /// A rule that must be waived: for one container or, without one, for the pod.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -77,145 +52,6 @@ pub struct Profile {
     pub selector: Labels,
     pub needs: BTreeSet<Need>,
     pub images: BTreeSet<String>,
-}
-
-/// Judges by every level on offer at once.
-pub struct Probe {
-    /// From the loosest.
-    pub standards: Vec<Standard>,
-    images: ImageScope,
-    policies: PolicySet,
-}
-
-impl Probe {
-    pub fn new(only: Option<Standard>, images: ImageScope) -> Result<Self, Problems> {
-        let latest = |level| Standard { level, ..Standard::default() };
-        let standards =
-            only.map_or([Level::Baseline, Level::Restricted].map(latest).into(), |only| vec![only]);
-        Ok(Self { policies: compile(&standards, &BTreeSet::new())?, standards, images })
-    }
-
-    pub fn workloads(&self) -> &Workloads {
-        self.policies.workloads()
-    }
-
-    /// The profile of a workload, and its denials that no exception can waive.
-    pub fn run(
-        &self,
-        arena: &Arena,
-        manifest: Manifest<'_>,
-        submitter: &Submitter,
-        read: Option<Read<'_>>,
-    ) -> (Option<Profile>, Option<Judged>) {
-        let facts = Offline { policies: &self.policies, now: Timestamp::now() };
-        let Ok(mut verdict) = self.policies.judge(arena, manifest, submitter, &facts) else {
-            return (None, None);
-        };
-        let profile = verdict.decision.judged.then(|| self.profile(arena, &verdict, submitter));
-        verdict.decision.findings.retain(|f| f.action == Action::Deny && Need::of(f).is_none());
-        (profile, (!verdict.decision.allowed()).then(|| Judged::new(&verdict, read)))
-    }
-
-    fn profile(&self, arena: &Arena, verdict: &Verdict<'_>, submitter: &Submitter) -> Profile {
-        let (request, object) = (&verdict.request, Node::root(arena, verdict.request.object));
-        let holder = object.value().at(verdict.template.unwrap_or_default());
-        let labels = labels(holder.get("metadata").get("labels"));
-        let fields = ImageField::in_object(self.workloads(), object);
-        let images = fields.iter().filter(|field| !field.names_stream()).filter_map(|field| {
-            let image = Reference::parse(field.image.text()).ok()?;
-            match self.images {
-                ImageScope::Repository => Some(image.name().into()),
-                ImageScope::Registry => Some(image.registry().into()),
-                ImageScope::None => None,
-            }
-        });
-        let mut needs = verdict.decision.findings.iter().filter_map(Need::of).collect();
-        let containers = self.workloads().pod(object).map_or(0, |pod| pod.containers.len());
-        if spares_a_container(&needs, containers) {
-            self.add_hidden(&mut needs, verdict.manifest, submitter);
-        }
-        let name = Some(request.name).filter(|name| !name.is_empty());
-        let name = name.unwrap_or(object.get("metadata").get("generateName").text());
-        Profile {
-            namespace: request.namespace.into(),
-            title: format!("{} {name}", request.kind.name),
-            selector: selector(object.value(), &labels),
-            labels,
-            needs,
-            images: images.collect(),
-        }
-    }
-
-    /// Pod Security keeps quiet about one container's unset field while another's has a forbidden
-    /// value. Waiving what is known shows the rest.
-    fn add_hidden(
-        &self,
-        needs: &mut BTreeSet<Need>,
-        manifest: Manifest<'_>,
-        submitter: &Submitter,
-    ) {
-        while let Ok(policies) = compile(&self.standards, needs) {
-            let (arena, known) = (Arena::new(), needs.len());
-            let facts = Offline { policies: &policies, now: Timestamp::now() };
-            if let Ok(verdict) = policies.judge(&arena, manifest, submitter, &facts) {
-                needs.extend(verdict.decision.findings.iter().filter_map(Need::of));
-            }
-            if needs.len() == known {
-                break;
-            }
-        }
-    }
-}
-
-/// Whether some rule is broken by some of a pod's `containers`, but not by all.
-fn spares_a_container(needs: &BTreeSet<Need>, containers: usize) -> bool {
-    let mut at_fault = BTreeMap::<_, usize>::new();
-    for need in needs.iter().filter(|need| need.container.is_some()) {
-        *at_fault.entry((&need.rule, need.source)).or_default() += 1;
-    }
-    at_fault.into_values().any(|count| count < containers)
-}
-
-/// Policies that are named for their levels, with `waived` waived.
-fn compile(standards: &[Standard], waived: &BTreeSet<Need>) -> Result<PolicySet, Problems> {
-    let levels = standards.iter().map(|&standard| {
-        own_object(
-            "PodPolicy",
-            standard.level.as_str(),
-            json!({"podSecurity": pod_security(standard)}),
-        )
-    });
-    // Until a wrongly typed field is waived, no other rule judges its object.
-    let mut containers = BTreeMap::from([(MALFORMED, BTreeSet::new())]);
-    for need in waived.iter().filter(|need| need.source != Source::Any) {
-        containers
-            .entry(need.rule.as_str())
-            .or_default()
-            .insert(need.container.as_deref().unwrap_or("*"));
-    }
-    let exceptions = containers.into_iter().map(|(rule, containers)| {
-        let spec = json!({"rules": [rule], "match": {"containers": containers}, "reason": "known"});
-        own_object("PolicyException", rule, spec)
-    });
-    let images = own_object("PodPolicy", IMAGES, json!({"images": {}}));
-    let text: String = levels.chain(exceptions).chain([images]).map(|o| o.to_string()).collect();
-    PolicyArgs::default().compile(&[File::embedded("the levels on offer", text)], "default")
-}
-
-impl Need {
-    /// None for a finding that no exception can waive.
-    fn of(finding: &podgate_engine::Finding<'_>) -> Option<Self> {
-        let source = match finding.policy {
-            _ if finding.rule == MALFORMED => Source::Any,
-            IMAGES => Source::Images,
-            level => Source::Level(level.parse().ok()?),
-        };
-        Some(Self {
-            rule: finding.rule.into(),
-            container: finding.container.map(String::from),
-            source,
-        })
-    }
 }
 
 impl Profile {
@@ -247,12 +83,12 @@ fn is_named(labels: &Labels) -> bool {
     NAMING_LABELS.iter().any(|&key| labels.contains_key(key))
 }
 
-fn labels(map: Value<'_>) -> Labels {
+pub fn labels(map: Value<'_>) -> Labels {
     map.entries().iter().map(|(key, value)| ((*key).into(), value.text().into())).collect()
 }
 
 /// The lasting labels of the workload's own selector, which cannot change, else of its pod.
-fn selector(workload: Value<'_>, pod: &Labels) -> Labels {
+pub fn selector(workload: Value<'_>, pod: &Labels) -> Labels {
     let mut lasting = pod.clone();
     lasting.retain(|key, _| !PASSING_LABELS.contains(&key.as_str()));
     let own = workload.get("spec").get("selector");

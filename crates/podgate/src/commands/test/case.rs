@@ -62,10 +62,7 @@ impl<'a> Case<'a> {
         let changes = node.get("expect").get("changes").value();
         Ok(Outcome {
             name: self.name.into(),
-            place: written
-                .read
-                .file
-                .place(written.read.document.spans.closest(node.path()).focus()),
+            place: written.place(node),
             differences: self.expect.differences(arena, changes, &answer),
         })
     }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use podgate_document::{Arena, Invalid, Node, Value, nearest};
+use podgate_document::{Arena, Invalid, Node, Stored, Value, nearest};
 use podgate_engine::policy::API_VERSION;
 use podgate_engine::rules::pod_security::Standard;
 use podgate_engine::{Kind, Manifest, Offline, PolicySet, Timestamp};
@@ -13,7 +13,7 @@ use serde::de::IgnoredAny;
 use super::Outcome;
 use super::case::Case;
 use crate::batch::Read;
-use crate::input::{File, Input, Problem, Problems};
+use crate::input::{File, Input, Place, Problem, Problems};
 use crate::policies::PolicyArgs;
 
 const KIND: &str = "PolicyTest";
@@ -118,6 +118,7 @@ impl<'a> Written<'a> {
         if problems.is_empty() { Ok(Suite { name, outcomes }) } else { Err(Problems(problems)) }
     }
 
+    /// With `has_company`, the test's file holds other documents, which are loaded too.
     fn policies(
         self,
         spec: &Spec<'_>,
@@ -144,16 +145,7 @@ impl<'a> Written<'a> {
         let manifests = match node.value() {
             Value::Map(_) => Manifest::all_in(node).map_err(|invalid| self.problem(&invalid))?,
             Value::Str(path) => {
-                let file = Input::Named(self.existing(path.as_ref(), node)?).read()?;
-                let mut objects = Vec::new();
-                for part in file.source.parts() {
-                    for document in file.documents(arena, part)? {
-                        let read = Read { arena, file: &file, document };
-                        // The file is dropped before the object is done with.
-                        let kept = |m: Manifest<'_>| podgate_document::Stored::new(m.object);
-                        objects.extend(read.manifests()?.into_iter().map(kept));
-                    }
-                }
+                let objects = objects_in(self.existing(path.as_ref(), node)?)?;
                 objects.iter().map(|object| Manifest::of(object.open(arena))).collect()
             }
             _ => return Err(refuse("expected an object, or the path of its file")),
@@ -171,9 +163,26 @@ impl<'a> Written<'a> {
         Ok(path)
     }
 
+    pub fn place(self, node: Node<'_>) -> Place {
+        self.read.file.place(self.read.document.spans.closest(node.path()).focus())
+    }
+
     pub fn problem(self, invalid: &Invalid<'_>) -> Problem {
         Problem::invalid(self.read.file, &self.read.document, invalid)
     }
+}
+
+/// The objects of a file, stored so that they outlive it.
+fn objects_in(path: PathBuf) -> Result<Vec<Stored>, Problem> {
+    let (arena, file) = (Arena::new(), Input::Named(path).read()?);
+    let mut objects = Vec::new();
+    for part in file.source.parts() {
+        for document in file.documents(&arena, part)? {
+            let manifests = Read { arena: &arena, file: &file, document }.manifests()?;
+            objects.extend(manifests.iter().map(|manifest| Stored::new(manifest.object)));
+        }
+    }
+    Ok(objects)
 }
 
 impl<'a> PolicyTest<'a> {

@@ -2,6 +2,9 @@
 //!
 //! The script writes users' text only through `textContent`, and the page's content security
 //! policy lets it load nothing.
+//!
+//! Rows are lists, and each string is written once, so that a large report stays a small file. The
+//! types at the top of `page.js` mirror those here.
 
 use std::io::{self, Write};
 
@@ -21,11 +24,11 @@ const SCRIPT: &str = include_str!("page.js");
 /// A string's place in the page's table. The empty string is 0.
 type Id = usize;
 
-/// The rows are lists, and each string is written once, so that a large report stays a small
-/// file. The types at the top of `page.js` mirror these.
+/// An object's namespace, kind, name, file and level, then its findings.
 #[derive(Serialize)]
 struct ObjectRow(Id, Id, Id, Id, Id, Vec<FindingRow>);
 
+/// A finding's outcome, rule, message, source, field, help and fix, then its lines.
 #[derive(Serialize)]
 struct FindingRow([Id; 7], Vec<LineRow>);
 

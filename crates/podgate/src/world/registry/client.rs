@@ -12,7 +12,8 @@ use tokio::sync::Semaphore;
 
 use super::RegistryArgs;
 use super::credentials::Keychain;
-use super::look_up::{Failure, LookUp, is_loopback};
+use super::failure::Failure;
+use super::look_up::{LookUp, is_loopback};
 use crate::mutex::lock;
 
 const MAX_LOOK_UPS_PER_REGISTRY: usize = 16;

@@ -1,6 +1,5 @@
 //! One look-up, by the OCI distribution API.
 
-use std::fmt;
 use std::net::IpAddr;
 use std::time::Duration;
 
@@ -13,6 +12,8 @@ use serde_json::Value;
 use super::challenge::Challenge;
 use super::client::{Client, TaggedImage};
 use super::credentials::{Credentials, Keychain};
+use super::failure::Failure;
+use crate::world::reply::body_within;
 
 /// With indexes accepted, a multi-platform tag gives the one digest that suits every node.
 const MANIFEST_TYPES: &str = "application/vnd.oci.image.index.v1+json, \
@@ -23,17 +24,6 @@ const MAX_REDIRECTS: usize = 3;
 /// The size of manifest that the distribution specification asks registries to accept.
 const MAX_MANIFEST_BYTES: usize = 4 << 20;
 const MAX_TOKEN_BYTES: usize = 64 << 10;
-
-/// It reaches the pod's author, so it never holds what a server wrote, nor a URL.
-#[derive(Debug)]
-pub enum Failure {
-    Unreachable(String),
-    TimedOut(Duration),
-    /// With the pause that the registry asks for.
-    RateLimited(Option<Duration>),
-    Status(StatusCode),
-    Other(String),
-}
 
 pub struct LookUp<'a> {
     client: &'a Client,
@@ -221,15 +211,9 @@ fn header<'r>(reply: &'r Response, name: &str) -> Option<&'r str> {
     reply.headers().get(name)?.to_str().ok()
 }
 
-async fn body(mut reply: Response, most: usize) -> Result<Vec<u8>, Failure> {
-    let mut body = Vec::new();
-    while let Some(chunk) = reply.chunk().await? {
-        if body.len() + chunk.len() > most {
-            return Err(Failure::Other(format!("a reply is larger than {} KiB", most >> 10)));
-        }
-        body.extend_from_slice(&chunk);
-    }
-    Ok(body)
+async fn body(reply: Response, most: usize) -> Result<Vec<u8>, Failure> {
+    let too_large = || Failure::Other(format!("a reply is larger than {} KiB", most >> 10));
+    body_within(reply, most).await?.ok_or_else(too_large)
 }
 
 fn digest_of(manifest: &[u8]) -> Result<String, Failure> {
@@ -244,31 +228,6 @@ fn digest_of(manifest: &[u8]) -> Result<String, Failure> {
     }
     let hash = digest(&SHA256, manifest);
     Ok(hash.as_ref().iter().fold("sha256:".into(), |text, byte| format!("{text}{byte:02x}")))
-}
-
-impl From<&str> for Failure {
-    fn from(cause: &str) -> Self {
-        Self::Other(cause.into())
-    }
-}
-
-impl From<reqwest::Error> for Failure {
-    fn from(error: reqwest::Error) -> Self {
-        Self::Unreachable(anyhow::Error::from(error.without_url()).root_cause().to_string())
-    }
-}
-
-impl fmt::Display for Failure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Unreachable(cause) => write!(f, "cannot connect: {cause}"),
-            Self::TimedOut(time) => write!(f, "timed out after {time:?}"),
-            Self::RateLimited(_) => write!(f, "rate limited ({})", StatusCode::TOO_MANY_REQUESTS),
-            Self::Status(status @ StatusCode::NOT_FOUND) => write!(f, "tag not found ({status})"),
-            Self::Status(status) => write!(f, "it answered {status}"),
-            Self::Other(cause) => f.write_str(cause),
-        }
-    }
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 mod challenge;
 mod client;
 mod credentials;
+mod failure;
 mod look_up;
 
 use std::path::PathBuf;

@@ -1,5 +1,6 @@
 //! Keeping the policy set current: files are read again, and the cluster's resources watched.
 
+mod files;
 mod resolve;
 mod status;
 
@@ -10,14 +11,16 @@ use anyhow::{Result, ensure};
 use futures_util::future::select_all;
 use tokio::sync::watch::{Receiver, Sender, channel};
 
+use self::files::Files;
 use self::resolve::{Resolver, Standing};
 use self::status::Report;
-use super::{Milestone, Replica, needs_cluster, poll};
+use super::{Milestone, Replica, needs_cluster};
 use crate::cluster::policies::{OwnKind, PolicyResource};
 use crate::input::File;
 use crate::policies::PolicyArgs;
 use crate::server::Webhook;
-use crate::world::watch::{Collection, Watch};
+use crate::world::Collection;
+use crate::world::watch::Watch;
 
 /// Where given objects go that name no namespace.
 pub const NAMESPACE: &str = "default";
@@ -33,13 +36,6 @@ pub struct LiveArgs {
     /// Ignore the cluster's PodPolicy and PolicyException resources
     #[arg(long, conflicts_with = "cluster_policies")]
     no_cluster_policies: bool,
-}
-
-/// The newest files that compile, and what is wrong with any newer ones.
-#[derive(Clone)]
-struct Files {
-    good: Vec<Arc<File>>,
-    fault: Option<String>,
 }
 
 struct Reloader {
@@ -79,7 +75,7 @@ impl LiveArgs {
         let reloader = Reloader {
             webhook: Arc::clone(webhook),
             resolver: Resolver::new(args.clone()),
-            files: follow_files(args, files),
+            files: Files::follow(args, files),
             watches,
             needs_crds: self.cluster_policies,
             resources: Vec::new(),
@@ -92,36 +88,6 @@ impl LiveArgs {
         tokio::spawn(reloader.run());
         Ok(loaded)
     }
-}
-
-fn follow_files(args: &PolicyArgs, good: Vec<Arc<File>>) -> Receiver<Files> {
-    struct Read(Result<Vec<Arc<File>>, String>);
-    impl PartialEq for Read {
-        fn eq(&self, other: &Self) -> bool {
-            fn texts(files: &[Arc<File>]) -> Vec<(&str, &str)> {
-                files.iter().map(|file| (&*file.name, file.source.text())).collect()
-            }
-            self.0.as_deref().map(texts) == other.0.as_deref().map(texts)
-        }
-    }
-
-    let (sender, receiver) = channel(Files { good: good.clone(), fault: None });
-    if !args.paths.is_empty() && args.paths.iter().all(|path| poll::can_reread(path)) {
-        let (reader, compiler) = (args.clone(), args.clone());
-        let read = move || Read(reader.files().map_err(|problems| problems.to_string()));
-        poll::on_change(Read(Ok(good)), read, move |Read(files)| {
-            let checked =
-                files.clone().and_then(|files| match compiler.compile(&files, NAMESPACE) {
-                    Ok(_) => Ok(files),
-                    Err(problems) => Err(problems.to_string()),
-                });
-            sender.send_modify(|files| match checked {
-                Ok(good) => *files = Files { good, fault: None },
-                Err(fault) => files.fault = Some(fault),
-            });
-        });
-    }
-    receiver
 }
 
 impl Reloader {
@@ -153,6 +119,7 @@ impl Reloader {
         Some(resources)
     }
 
+    /// Reloads if anything that counts has changed, and says what each status should be.
     fn update(&mut self, resources: Vec<PolicyResource>, has_new_files: bool) {
         let version =
             |resource: &PolicyResource| (resource.uid.clone(), resource.version.generation);
@@ -173,6 +140,7 @@ impl Reloader {
         self.reports.send_replace(reports.collect());
     }
 
+    /// Only a reload that `is_new`, rather than another try at a broken one, is counted.
     fn reload(&mut self, is_new: bool) {
         let files = self.files.borrow().clone();
         let is_starting = !self.loaded.initialized();
@@ -212,6 +180,7 @@ impl Reloader {
         has_news
     }
 
+    /// Logs the set in force, and updates its metrics.
     fn describe_set(&self) {
         let (set, metrics) = (self.webhook.policies.load(), &self.webhook.observer.metrics);
         set.notes().iter().for_each(|note| tracing::warn!(note));

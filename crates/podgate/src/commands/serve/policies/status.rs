@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use kube::Client;
-use kube::api::{DynamicObject, ObjectMeta, PostParams};
+use kube::api::{DynamicObject, ObjectMeta};
 use kube::core::TypeMeta;
 use podgate_engine::policy::API_VERSION;
 use serde_json::json;
@@ -12,9 +12,9 @@ use tokio::sync::watch::Receiver;
 use tokio::time::sleep;
 
 use super::resolve::Standing;
-use crate::cluster::attempt;
 use crate::cluster::policies::{Condition, PolicyResource, Status, Version};
-use crate::commands::serve::{FIELD_MANAGER, Replica};
+use crate::cluster::{attempt, post_params};
+use crate::commands::serve::Replica;
 
 /// Bounds the rate of writes, should replicas without a Lease disagree.
 const PAUSE: Duration = Duration::from_millis(500);
@@ -62,11 +62,11 @@ impl Report {
             },
             data: json!({"status": status}),
         };
-        let params = PostParams { field_manager: Some(FIELD_MANAGER.into()), ..Default::default() };
-        kind.api(client).replace_status(&name, &params, &object).await
+        kind.api(client).replace_status(&name, &post_params(), &object).await
     }
 }
 
+/// Writes the reports that are due, whenever this replica leads.
 pub async fn keep_written(mut replica: Replica, mut reports: Receiver<Vec<Report>>) {
     loop {
         let due = reports.borrow_and_update().clone();

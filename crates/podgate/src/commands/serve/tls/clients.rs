@@ -15,7 +15,7 @@ use rustls::{
 };
 
 use super::identity::certificates;
-use super::{follow, provider};
+use super::{files, provider};
 
 #[derive(Debug, clap::Args)]
 pub struct ClientArgs {
@@ -41,7 +41,7 @@ impl ClientArgs {
         let (chains, names) = (ArcSwap::from_pointee(unchecked), self.client_name.clone());
         let verifier = Arc::new(Verifier { chains, names });
         let updated = Arc::clone(&verifier);
-        follow("the clients' CA", [path], move |[bundle]| {
+        files::follow("the clients' CA", [path], move |[bundle]| {
             let mut roots = RootCertStore::empty();
             certificates(bundle)?.into_iter().try_for_each(|root| roots.add(root))?;
             let chains = WebPkiClientVerifier::builder_with_provider(roots.into(), provider());

@@ -34,7 +34,7 @@ pub struct Identity {
 impl Identity {
     pub fn new(chain: &str, key: &str) -> Result<Self> {
         let certificates = certificates(chain)?;
-        let expires = certificates.iter().map(expiry).collect::<Result<Vec<_>>>()?;
+        let expires = expiries(&certificates)?;
         let private = PrivateKeyDer::from_pem_slice(key.as_bytes()).context("no private key")?;
         let certified = CertifiedKey::from_der(certificates, private, &provider())
             .context("the key is unusable, or is not the certificate's")?;
@@ -94,7 +94,11 @@ pub fn certificates(pem: &str) -> Result<Vec<CertificateDer<'static>>> {
     Ok(all)
 }
 
-pub fn expiry(certificate: &CertificateDer<'_>) -> Result<Timestamp> {
+pub fn expiries(certificates: &[CertificateDer<'_>]) -> Result<Vec<Timestamp>> {
+    certificates.iter().map(expiry).collect()
+}
+
+fn expiry(certificate: &CertificateDer<'_>) -> Result<Timestamp> {
     let (_, parsed) = x509_parser::parse_x509_certificate(certificate)?;
     // "Never" is written as the last second of 9999, which is past the end of a `Timestamp`.
     Ok(Timestamp::from_second(parsed.validity().not_after.timestamp()).unwrap_or(Timestamp::MAX))

@@ -1,24 +1,26 @@
 //! The server's certificate: from files, from a Secret that podgate keeps, or made up for a trial.
 
 mod clients;
+mod files;
 mod identity;
 mod rotation;
 mod secret;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use arc_swap::ArcSwapOption;
+use jiff::Timestamp;
 use rustls::ServerConfig;
 use rustls::crypto::CryptoProvider;
 use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
 
 use self::clients::ClientArgs;
-use self::identity::{Identity, certificates, expiry};
+use self::identity::{Identity, certificates, expiries};
 use self::secret::SecretArgs;
-use super::{Milestone, Replica, poll};
+use super::{Milestone, Replica};
 use crate::server::Webhook;
 
 #[derive(Debug, clap::Args)]
@@ -65,7 +67,7 @@ impl TlsArgs {
         match self.tls_cert.clone().zip(self.tls_key.clone()) {
             Some((cert, key)) => {
                 let installer = installer.clone();
-                follow("the certificate", [cert, key], move |[chain, key]| {
+                files::follow("the certificate", [cert, key], move |[chain, key]| {
                     installer.install(&Identity::new(chain, key)?);
                     Ok(())
                 })?;
@@ -75,13 +77,10 @@ impl TlsArgs {
         }
         if let Some(ca) = self.tls_ca.clone() {
             let installer = installer.clone();
-            follow("the CA", [ca], move |[bundle]| {
+            files::follow("the CA", [ca], move |[bundle]| {
                 // During a rotation the bundle holds the old CA too.
-                let last = certificates(bundle)?
-                    .iter()
-                    .map(expiry)
-                    .try_fold(0, |last, expires| anyhow::Ok(expires?.as_second().max(last)))?;
-                installer.report_expiry("ca", last);
+                let last = expiries(&certificates(bundle)?)?.into_iter().max();
+                installer.report_expiry("ca", last.unwrap_or_default());
                 Ok(())
             })?;
         }
@@ -92,13 +91,13 @@ impl TlsArgs {
 impl Installer {
     fn install(&self, identity: &Identity) {
         self.resolver.0.store(Some(Arc::clone(&identity.certified)));
-        self.report_expiry("serving", identity.expires.as_second());
+        self.report_expiry("serving", identity.expires);
         tracing::info!(expires = %identity.expires, "serving a new certificate");
     }
 
-    fn report_expiry(&self, certificate: &'static str, second: i64) {
+    fn report_expiry(&self, certificate: &'static str, expires: Timestamp) {
         let expiry = &self.webhook.observer.metrics.certificate_expiry;
-        expiry.get_or_create(&[("certificate", certificate)]).set(second);
+        expiry.get_or_create(&[("certificate", certificate)]).set(expires.as_second());
     }
 }
 
@@ -110,39 +109,4 @@ impl ResolvesServerCert for Resolver {
 
 fn provider() -> Arc<CryptoProvider> {
     rustls::crypto::aws_lc_rs::default_provider().into()
-}
-
-/// Loads PEM files now, and again whenever they change. Only the first failure is an error: after
-/// that, what was last loaded stays.
-fn follow<const N: usize>(
-    what: &'static str,
-    paths: [PathBuf; N],
-    load: impl Fn([&str; N]) -> Result<()> + Send + 'static,
-) -> Result<()> {
-    let can_reread = paths.iter().all(|path| poll::can_reread(path));
-    let names = paths.each_ref().map(|path| path.display().to_string()).join(" and ");
-    let read = move || paths.iter().map(|path| text_of(path)).collect::<Result<Vec<_>, _>>();
-    let load = move |texts: &Result<Vec<String>, String>| {
-        let texts = texts.as_ref().map_err(|cause| anyhow::anyhow!("{cause}"));
-        let loaded = texts.and_then(|texts| load(std::array::from_fn(|index| &*texts[index])));
-        loaded.with_context(|| format!("cannot load {what} from {names}"))
-    };
-    let first = read();
-    load(&first)?;
-    if can_reread {
-        poll::on_change(first, read, move |texts| {
-            if let Err(error) = load(texts) {
-                tracing::error!(
-                    error = format!("{error:#}"),
-                    "keeping {what} that was last loaded"
-                );
-            }
-        });
-    }
-    Ok(())
-}
-
-fn text_of(path: &Path) -> Result<String, String> {
-    let bytes = std::fs::read(path).map_err(|error| format!("{}: {error}", path.display()))?;
-    Ok(podgate_document::Source::decode(&bytes).text().into())
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Secret;
-use kube::api::{DynamicObject, Patch, PatchParams, PostParams};
+use kube::api::{DynamicObject, Patch};
 use kube::{Api, ResourceExt};
 use podgate_engine::Kind;
 use rustls::pki_types::ServerName;
@@ -18,9 +18,10 @@ use tokio::time::sleep;
 use super::Installer;
 use super::identity::Identity;
 use super::rotation::{Circumstances, Keyring, Rotation, Step};
-use crate::cluster::attempt;
-use crate::commands::serve::{FIELD_MANAGER, Milestone, Replica, duration, needs_cluster};
-use crate::world::watch::{Collection, Watch};
+use crate::cluster::{attempt, patch_params, post_params};
+use crate::commands::serve::{Milestone, Replica, duration, needs_cluster};
+use crate::world::Collection;
+use crate::world::watch::Watch;
 
 /// On the Secret, with any value, this asks for a rotation now.
 const ROTATE: &str = "podgate.dev/rotate";
@@ -120,6 +121,7 @@ impl Keeper {
         }
     }
 
+    /// Serves what the Secret holds and publishes its CAs. The leader then takes the next step.
     async fn tend(&mut self, secret: Option<Secret>) {
         let stored = secret.as_ref().and_then(keyring_in);
         let is_stored = stored.is_some();
@@ -162,7 +164,7 @@ impl Keeper {
         let old = self.keyring.as_ref();
         if old.is_none_or(|old| old.serving.chain != keyring.serving.chain) {
             self.installer.install(&keyring.serving);
-            self.installer.report_expiry("ca", keyring.serving.expires.as_second());
+            self.installer.report_expiry("ca", keyring.serving.expires);
             self.published = None;
         }
         if old.is_none_or(|old| old.bundle != keyring.bundle) {
@@ -221,8 +223,7 @@ impl Keeper {
             let data = data.into_iter().filter_map(|(key, text)| Some((key.into(), text?.clone())));
             let mut secret = Secret { string_data: Some(data.collect()), ..Secret::default() };
             secret.metadata.name = Some(self.name.clone());
-            let params = PostParams { field_manager: Some(FIELD_MANAGER.into()), dry_run: false };
-            return api.create(&params, &secret).await;
+            return api.create(&post_params(), &secret).await;
         };
         let mut patch = json!({"metadata": {"resourceVersion": old.resource_version()}});
         for (key, text) in data {
@@ -233,10 +234,6 @@ impl Keeper {
         }
         api.patch(&self.name, &patch_params(), &Patch::Merge(patch)).await
     }
-}
-
-fn patch_params() -> PatchParams {
-    PatchParams { field_manager: Some(FIELD_MANAGER.into()), ..Default::default() }
 }
 
 /// None if the Secret is empty or damaged.

@@ -1,22 +1,18 @@
 //! Lists of any length, read one page of raw JSON at a time.
 
-use std::time::Duration;
-
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use kube::Client;
 use kube::api::{ApiResource, DynamicObject, ListParams};
 use kube::core::{Request, Resource};
 use podgate_document::{Arena, Value, read_json};
 
-use crate::cluster::cause;
+use super::{in_time, plainly};
 use crate::runtime::runtime;
 
 /// A page is sized to about this, by the objects of the one before.
 const PAGE_BYTES: usize = 2 << 20;
 const FIRST_PAGE: usize = 50;
 const LARGEST_PAGE: usize = 500;
-/// The API server gives a request up after a minute, so one that takes this long is lost.
-const PATIENCE: Duration = Duration::from_secs(90);
 
 /// A cluster, or one namespace of it.
 pub struct Pages<'a> {
@@ -79,13 +75,4 @@ async fn fetch(client: Client, request: Request, mut params: ListParams) -> Resu
         answer = in_time(client.request_text(request.list(&params)?)).await?;
     }
     answer.map_err(plainly)
-}
-
-pub async fn in_time<T>(call: impl Future<Output = T>) -> Result<T> {
-    let late = |_| anyhow!("the API server did not answer in {} seconds", PATIENCE.as_secs());
-    tokio::time::timeout(PATIENCE, call).await.map_err(late)
-}
-
-pub fn plainly(error: kube::Error) -> anyhow::Error {
-    anyhow!(cause(error))
 }

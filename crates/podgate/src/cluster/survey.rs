@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use foldhash::HashMap;
-
 use k8s_openapi::api::core::v1::Namespace;
 use kube::api::{ApiResource, GroupVersionKind, ListParams};
 use kube::{Api, Client, discovery};
@@ -12,7 +11,8 @@ use podgate_document::{Arena, Value};
 use podgate_engine::{Kind, Workloads};
 use rayon::prelude::*;
 
-use super::pages::{Pages, in_time, plainly};
+use super::pages::Pages;
+use super::{in_time, plainly};
 use crate::input::Problem;
 use crate::progress::Progress;
 use crate::runtime::runtime;
@@ -62,12 +62,6 @@ pub struct Survey<'a> {
 /// The workload of each object that may own others, by [`key`].
 type Owners = HashMap<String, Arc<Identity>>;
 
-/// Checks a name that becomes part of a URL.
-pub fn namespace_name(name: &str) -> Result<String, &'static str> {
-    let is_label = name.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit() || b == b'-');
-    (is_label && !name.is_empty()).then(|| name.into()).ok_or("not the name of a namespace")
-}
-
 impl<'a> Survey<'a> {
     pub fn new(
         client: &Client,
@@ -96,7 +90,8 @@ impl<'a> Survey<'a> {
     ) -> Result<Vec<Problem>> {
         let (mut owners, mut problems) = (Owners::default(), Vec::new());
         for resource in &self.resources {
-            let noun = if resource.kind == "Pod" { "pods" } else { "workloads" };
+            let is_pod = resource.kind == "Pod";
+            let noun = if is_pod { "pods" } else { "workloads" };
             let mut progress = None;
             let listed = self.pages.each(resource, &ListParams::default(), |page| {
                 let total = page.remaining.map(|remaining| page.items.len() + remaining);
@@ -106,21 +101,22 @@ impl<'a> Survey<'a> {
                     let (workload, live) = self.meet(arena, resource, item, &owners);
                     (workload, live.map(&visit))
                 });
-                for ((workload, result), item) in
-                    met.collect::<Vec<_>>().into_iter().zip(page.items)
-                {
-                    if resource.kind != "Pod" {
+                let met: Vec<_> = met.collect();
+                for ((workload, result), item) in met.into_iter().zip(page.items) {
+                    if !is_pod {
                         let kind = Kind::new(&resource.api_version, &resource.kind);
                         let name = item.get("metadata").get("name").text();
                         owners.insert(key(&workload.namespace, kind, name), Arc::clone(&workload));
                     }
-                    result.into_iter().for_each(|result| gather(Arc::clone(&workload), result));
+                    if let Some(result) = result {
+                        gather(workload, result);
+                    }
                 }
                 progress.advance(page.items.len());
             });
             match listed.context("cannot be listed") {
                 Ok(()) => {}
-                Err(error) if resource.kind == "Pod" => return Err(error.context("pods")),
+                Err(error) if is_pod => return Err(error.context("pods")),
                 Err(error) => {
                     problems.push(Problem::of_file(resource.plural.clone(), format!("{error:#}")));
                 }
@@ -150,11 +146,7 @@ impl<'a> Survey<'a> {
             })
         };
         let object = resubmitted(arena, resource, item);
-        // A mirror pod's controller is its Node, which is no workload.
-        let owner =
-            metadata.get("ownerReferences").items().iter().copied().find(|owner| {
-                owner.get("controller").is_true() && !Kind::of(*owner).is("", "Node")
-            });
+        let owner = controlling_owner(metadata);
         let listed = owner.and_then(|owner| {
             owners.get(&key(namespace, Kind::of(owner), owner.get("name").text()))
         });
@@ -170,6 +162,7 @@ impl<'a> Survey<'a> {
     }
 }
 
+/// The kinds of workload that this cluster has, owners first.
 async fn served_resources(
     client: &Client,
     workloads: &Workloads,
@@ -183,13 +176,19 @@ async fn served_resources(
             && !BUILT_IN.contains(&(group, kind))
         {
             let found = discovery::group(client, group).await?.resources_by_stability();
-            resources
-                .extend(found.into_iter().map(|found| found.0).find(|found| found.kind == kind));
+            let mut found = found.into_iter().map(|(resource, _)| resource);
+            resources.extend(found.find(|resource| resource.kind == kind));
         }
     }
     let built_in = BUILT_IN.iter().map(|(group, kind)| GroupVersionKind::gvk(group, "v1", kind));
     resources.extend(built_in.map(|kind| ApiResource::from_gvk(&kind)));
     Ok(resources)
+}
+
+/// A mirror pod's controller is its Node, which is no workload.
+fn controlling_owner(metadata: Value<'_>) -> Option<Value<'_>> {
+    let mut owners = metadata.get("ownerReferences").items().iter().copied();
+    owners.find(|owner| owner.get("controller").is_true() && !Kind::of(*owner).is("", "Node"))
 }
 
 /// An owner reference reaches only within its own namespace.
