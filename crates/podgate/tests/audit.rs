@@ -1,24 +1,15 @@
 //! `podgate audit` against a scripted API server, for what a real one seldom does.
 
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
-
+use podgate_testbed::mock::{Mock, Reply, kubeconfig};
 use podgate_testbed::{Output, free_port, pod, podgate};
 use serde_json::{Value, json};
 
-fn audit(port: u16) -> Output {
-    let config = json!({
-        "clusters": [{"name": "test", "cluster": {"server": format!("http://127.0.0.1:{port}")}}],
-        "contexts": [{"name": "test", "context": {"cluster": "test"}}],
-        "current-context": "test",
-    });
-    podgate!().file("kubeconfig", config.to_string()).run(&["audit", "--exit-zero", "-o", "json"])
+fn audit(address: &str) -> Output {
+    podgate!().file("kubeconfig", kubeconfig(address)).run(&["audit", "--exit-zero", "-o", "json"])
 }
 
 /// Serves a cluster with nothing but pods. `pods` gives the code and body for a continue token.
-fn serve(pods: fn(&str) -> (u16, Value)) -> u16 {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let port = listener.local_addr().unwrap().port();
+fn serve(pods: fn(&str) -> (u16, Value)) -> Mock {
     let answer = move |url: &str| match url.split('?').next().unwrap() {
         "/apis" => (200, json!({"groups": []})),
         "/api/v1/pods" => pods(url.split_once("continue=").map_or("", |(_, token)| token)),
@@ -31,17 +22,10 @@ fn serve(pods: fn(&str) -> (u16, Value)) -> u16 {
         "/api/v1/namespaces/team" => (200, json!({"metadata": {"name": "team"}})),
         _ => (200, json!({"metadata": {}, "items": []})),
     };
-    std::thread::spawn(move || {
-        for mut stream in listener.incoming().flatten() {
-            let lines = BufReader::new(&stream).lines().map_while(Result::ok);
-            let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
-            if let Some(url) = head.first().and_then(|line| line.split(' ').nth(1)) {
-                let (code, body) = answer(url);
-                _ = write!(stream, "HTTP/1.1 {code} -\r\nConnection: close\r\n\r\n{body}");
-            }
-        }
-    });
-    port
+    Mock::start(move |call| {
+        let (code, body) = answer(&call.target);
+        Reply::new(code).body(body)
+    })
 }
 
 fn page(name: &str, token: &str) -> (u16, Value) {
@@ -50,30 +34,30 @@ fn page(name: &str, token: &str) -> (u16, Value) {
 
 #[test]
 fn a_list_goes_on_after_its_snapshot_expires() {
-    let port = serve(|token| match token {
+    let cluster = serve(|token| match token {
         "" => page("first", "old"),
         "old" => (410, json!({"code": 410, "reason": "Expired", "metadata": {"continue": "new"}})),
         _ => page("second", ""),
     });
-    let results = audit(port).ok().json()["results"].take();
+    let results = audit(&cluster.address).ok().json()["results"].take();
     assert_eq!([&results[0]["name"], &results[1]["name"]], ["first", "second"]);
     assert_eq!([&results[0]["allowed"], &results[1]["allowed"]], [true, true]);
 }
 
 #[test]
 fn a_list_that_breaks_off_is_an_error_and_no_clean_audit() {
-    let port = serve(|token| match token {
+    let cluster = serve(|token| match token {
         "" => page("first", "next"),
         _ => (500, json!({"code": 500, "message": "etcd is away"})),
     });
-    let output = audit(port).exits(2);
+    let output = audit(&cluster.address).exits(2);
     assert!(output.stderr.contains("pods: cannot be listed: etcd is away"), "{output}");
     assert_eq!(output.stdout, "");
 }
 
 #[test]
 fn an_unreachable_cluster_is_named_as_such() {
-    let output = audit(free_port()).exits(2);
+    let output = audit(&format!("127.0.0.1:{}", free_port())).exits(2);
     assert!(output.stderr.contains("cannot reach the cluster: Connection refused"), "{output}");
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use podgate_testbed::{Pods, Review, conformance, podgate};
+use podgate_testbed::{Pods, Review, conformance, files_under, podgate};
 
 fn entries(folder: &Path) -> Vec<PathBuf> {
     let mut entries: Vec<_> =
@@ -11,18 +11,10 @@ fn entries(folder: &Path) -> Vec<PathBuf> {
     entries
 }
 
-fn files(path: &Path) -> Vec<PathBuf> {
-    if path.is_dir() {
-        entries(path).iter().flat_map(|entry| files(entry)).collect()
-    } else {
-        vec![path.into()]
-    }
-}
-
 #[test]
 #[ignore = "needs the conformance files"]
 fn every_policy_loads_and_is_a_candidate() {
-    let mut all = [files(&conformance("psp")), files(&conformance("scc"))].concat();
+    let mut all = ["psp", "scc"].map(|kind| files_under(&conformance(kind))).concat();
     all.retain(|file| !file.to_string_lossy().ends_with("allowed.yaml"));
     assert!(all.len() >= 68, "only {} files", all.len());
     let podgate = podgate!().file("pod.json", podgate_testbed::pod("team", "web").to_string());

@@ -1,14 +1,18 @@
 //! Offline defaulting of public manifests, against a real API server.
 
-mod defaults;
+mod support {
+    pub mod defaults;
+    pub mod echo;
+}
 
 use std::fs;
 
-use defaults::{Oracle, Phase, assert_none, set_namespace};
 use podgate_document::{Arena, Source};
 use podgate_engine::api::Schema;
-use podgate_testbed::conformance;
+use podgate_testbed::{conformance, files_under};
 use serde_json::{Value, json};
+use support::defaults::{Oracle, assert_none, set_namespace};
+use support::echo::Phase;
 
 #[test]
 #[ignore = "needs etcd, kube-apiserver and the conformance data"]
@@ -50,9 +54,8 @@ fn public_manifests_are_defaulted_as_the_api_server_does() {
 
 fn manifests() -> Vec<Value> {
     let mut objects = Vec::new();
-    let files = ignore::WalkBuilder::new(conformance("manifests")).standard_filters(false).build();
-    for file in files.map(Result::unwrap).filter(|file| file.path().is_file()) {
-        let (arena, source) = (Arena::new(), Source::decode(&fs::read(file.path()).unwrap()));
+    for file in files_under(&conformance("manifests")) {
+        let (arena, source) = (Arena::new(), Source::decode(&fs::read(file).unwrap()));
         objects.extend(source.documents(&arena).unwrap().iter().map(|each| json!(each.value)));
     }
     assert!(objects.len() > 197);

@@ -5,24 +5,12 @@ use std::fs;
 use std::path::Path;
 
 use podgate_document::{Arena, Change, Source, Step, diff};
-use podgate_testbed::{Output, Program, conformance, podgate};
+use podgate_testbed::{Output, Program, conformance, files_under, podgate};
 
 /// Each file's bytes, by its path from `root`.
-fn files(root: &Path, folder: &Path, found: &mut BTreeMap<String, Vec<u8>>) {
-    for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
-        if path.is_dir() {
-            files(root, &path, found);
-        } else {
-            let name = path.strip_prefix(root).unwrap().display().to_string();
-            found.insert(name, fs::read(path).unwrap());
-        }
-    }
-}
-
 fn snapshot(root: &Path) -> BTreeMap<String, Vec<u8>> {
-    let mut found = BTreeMap::new();
-    files(root, root, &mut found);
-    found
+    let name = |path: &Path| path.strip_prefix(root).unwrap().display().to_string();
+    files_under(root).iter().map(|path| (name(path), fs::read(path).unwrap())).collect()
 }
 
 fn check(podgate: &Program, more: &[&str]) -> Output {

@@ -1,9 +1,11 @@
 //! `podgate suggest` on real projects' manifests.
 
-mod suggestion;
+mod support {
+    pub mod suggestion;
+}
 
 use podgate_testbed::{conformance, podgate};
-use suggestion::{assert_admits_with_none_to_spare, is_exception, suggested};
+use support::suggestion::{assert_admits_with_none_to_spare, is_exception, suggested};
 
 #[test]
 #[ignore = "needs the conformance data"]

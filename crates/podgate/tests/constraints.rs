@@ -1,18 +1,16 @@
 //! PodSecurityPolicy and SecurityContextConstraints through the commands.
 
-use podgate_testbed::{Program, Review, pod, podgate, workspace};
+use podgate_testbed::{Program, Review, host_pid_pod, pod, podgate, workspace};
 use serde_json::json;
 
 const PSP: [&str; 4] = ["-p", "psp/policies.yaml", "-p", "psp/grants.yaml"];
 
-fn in_examples() -> Program {
-    podgate!().current_dir(workspace().join("examples"))
-}
-
 #[test]
 fn check_points_at_the_field_that_keeps_a_pod_from_its_closest_policy() {
     let check = |more: &[&str]| {
-        in_examples().run(&[&["check", "-o", "json", "psp/shipper.yaml"], &PSP[..], more].concat())
+        podgate!()
+            .in_examples()
+            .run(&[&["check", "-o", "json", "psp/shipper.yaml"], &PSP[..], more].concat())
     };
     let findings = check(&[]).exits(1).json()["results"][0]["findings"].take();
     let [finding] = findings.as_array().unwrap().as_slice() else { panic!("{findings}") };
@@ -27,7 +25,9 @@ fn check_points_at_the_field_that_keeps_a_pod_from_its_closest_policy() {
 
 #[test]
 fn mutate_writes_the_defaults_into_the_template() {
-    let output = in_examples().run(&[&["mutate", "-o", "json", "psp/web.yaml"], &PSP[..]].concat());
+    let output = podgate!()
+        .in_examples()
+        .run(&[&["mutate", "-o", "json", "psp/web.yaml"], &PSP[..]].concat());
     let template = output.ok().json()["spec"]["template"].take();
     assert_eq!(template["metadata"]["annotations"]["kubernetes.io/psp"], "confined");
     assert_eq!(template["spec"]["containers"][0]["securityContext"]["runAsUser"], 10000);
@@ -35,7 +35,10 @@ fn mutate_writes_the_defaults_into_the_template() {
 
 #[test]
 fn without_grants_the_answer_says_how_to_grant() {
-    let output = in_examples().run(&["check", "-p", "psp/policies.yaml", "psp/web.yaml"]).exits(1);
+    let output = podgate!()
+        .in_examples()
+        .run(&["check", "-p", "psp/policies.yaml", "psp/web.yaml"])
+        .exits(1);
     assert!(output.stderr.contains("no loaded object grants"), "{output}");
     assert!(output.stdout.contains("create rolebinding psp:confined"), "{output}");
 }
@@ -43,17 +46,16 @@ fn without_grants_the_answer_says_how_to_grant() {
 #[test]
 fn a_given_scc_replaces_the_stock_one_of_its_name() {
     let check = |program: Program| program.run(&["check", "--openshift", "scc/database.yaml"]);
-    assert!(check(in_examples()).exits(1).stdout.contains("must be in the ranges"));
+    assert!(check(podgate!().in_examples()).exits(1).stdout.contains("must be in the ranges"));
     let own = "{apiVersion: security.openshift.io/v1, kind: SecurityContextConstraints,
         metadata: {name: restricted-v2}, groups: ['system:authenticated'],
         runAsUser: {type: RunAsAny}, seLinuxContext: {type: RunAsAny}}";
-    check(in_examples().stdin(own).arg("-p").arg("-")).ok();
+    check(podgate!().in_examples().stdin(own).arg("-p").arg("-")).ok();
 }
 
 #[test]
 fn review_answers_openshifts_reviews_among_admission_reviews() {
-    let mut privileged = pod("team", "web");
-    privileged["spec"]["hostPID"] = json!(true);
+    let privileged = host_pid_pod("team", "web");
     let own = json!({"apiVersion": "security.openshift.io/v1", "kind": "PodSecurityPolicySelfSubjectReview",
                      "spec": {"template": {"spec": privileged["spec"]}}});
     let input = format!("{own}\n{}\n{own:#}\n", Review::create(&privileged));
@@ -76,7 +78,7 @@ fn an_invalid_policy_is_refused_with_its_file_and_line() {
 #[test]
 fn an_empty_export_does_not_admit_everything() {
     let args = ["check", "-p", "-", "-p", "psp/grants.yaml", "psp/web.yaml"];
-    let error = in_examples().stdin("").run(&args).exits(2).stderr;
+    let error = podgate!().in_examples().stdin("").run(&args).exits(2).stderr;
     assert!(error.contains("<stdin>: holds no policy or object"), "{error}");
 }
 

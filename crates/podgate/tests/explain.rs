@@ -1,11 +1,7 @@
 //! `podgate explain`.
 
 use podgate_engine::rules::catalog;
-use podgate_testbed::{Program, podgate, workspace};
-
-fn in_examples() -> Program {
-    podgate!().current_dir(workspace().join("examples"))
-}
+use podgate_testbed::podgate;
 
 #[track_caller]
 fn assert_in_order(text: &str, parts: &[&str]) {
@@ -36,7 +32,7 @@ fn a_rule_has_a_page_and_a_typo_gets_the_nearest() {
 fn each_candidate_is_listed_in_order_with_its_grant_defaults_and_errors() {
     let args = ["explain", "--openshift", "-p", "scc/grant.yaml", "scc/database.yaml"];
     assert_in_order(
-        &in_examples().run(&args).ok().stdout,
+        &podgate!().in_examples().run(&args).ok().stdout,
         &[
             "StatefulSet default/database (scc/database.yaml:1): admitted",
             "1. anyuid (priority 10, 154950 points): not usable, and would pass",
@@ -73,7 +69,7 @@ fn other_policies_say_whether_they_cover_it_and_why_they_object() {
             + &policy("strict", "podSecurity: {level: baseline}");
     let args = ["explain", "psp/shipper.yaml", "-p", "psp/policies.yaml", "-p", "-"];
     assert_in_order(
-        &in_examples().stdin(policies).run(&args).exits(1).stdout,
+        &podgate!().in_examples().stdin(policies).run(&args).exits(1).stdout,
         &[
             "denied",
             "deny psp/no-grant",

@@ -1,12 +1,15 @@
 //! Pinning, against scripted registries: whom podgate asks, what it tells them, what it accepts.
 
-mod images_support;
+mod support {
+    pub mod images;
+}
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use images_support::*;
+use podgate_testbed::mock::{Mock, Reply};
 use podgate_testbed::{Review, json_lines, workload};
 use serde_json::json;
+use support::images::*;
 
 fn manifest() -> Reply {
     Reply::new(200).header("Docker-Content-Digest", &sha256("image"))

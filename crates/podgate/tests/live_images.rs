@@ -1,16 +1,18 @@
 //! Image policy with a real registry, and with a real API server and its controllers.
 
-mod images_support;
-#[path = "images_support/registry.rs"]
-mod registry;
+mod support {
+    pub mod images;
+    pub mod registry;
+}
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
-use images_support::*;
+use podgate_testbed::mock::{Mock, Reply};
 use podgate_testbed::{Api, ControlPlane, Review, eventually, path_of, workload, workspace};
-use registry::Store;
 use serde_json::{Value, json};
+use support::images::*;
+use support::registry::Store;
 
 #[test]
 #[ignore = "needs docker-registry and htpasswd"]

@@ -1,7 +1,8 @@
 //! Bindings, YuniKorn and the `pod` commands, on a real control plane.
 
-#[path = "metadata_support/yunikorn.rs"]
-mod yunikorn;
+mod support {
+    pub mod yunikorn;
+}
 
 use std::sync::LazyLock;
 use std::thread;
@@ -10,7 +11,7 @@ use podgate_testbed::{
     Api, ControlPlane, Server, eventually, path_of, pod, podgate, workload, workspace,
 };
 use serde_json::{Value, json};
-use yunikorn::{ADDRESS, config_map, scheduler};
+use support::yunikorn::{ADDRESS, config_map, scheduler};
 
 static CLUSTER: LazyLock<ControlPlane> = LazyLock::new(|| {
     ControlPlane::builder().controllers(&["deployment", "replicaset"]).scheduler().start()
@@ -82,13 +83,12 @@ fn yunikorn_labels_a_deployments_pods_and_follows_its_config_maps() {
     const REFUSED: &str = r#"{"allowed": false, "reason": "no root queue"}"#;
     const ALLOWED: &str = r#"{"allowed": true}"#;
     let api = &CLUSTER.api;
-    let (address, asked) =
-        scheduler(&[(200, REFUSED), (200, ALLOWED), (200, ALLOWED), (200, ALLOWED)]);
+    let scheduler = scheduler(&[(200, REFUSED), (200, ALLOWED), (200, ALLOWED), (200, ALLOWED)]);
     for namespace in ["batch", "yunikorn"] {
         api.namespace(namespace, &[]);
     }
     // Before the server starts, so that it never knows another address.
-    api.create(&config_map("yunikorn-defaults", json!({ADDRESS: address}))).ok();
+    api.create(&config_map("yunikorn-defaults", json!({ADDRESS: scheduler.address}))).ok();
     let resources = ["pods", "deployments", "replicasets", "configmaps"];
     let _server = serve("{yunikorn: {}}", &resources, &["batch", "yunikorn"]);
 
@@ -116,7 +116,7 @@ fn yunikorn_labels_a_deployments_pods_and_follows_its_config_maps() {
 
     let broken = api.create(&config_map("yunikorn-configs", json!({"queues.yaml": "broken"})));
     assert!(broken.denial().contains("no root queue"), "{broken}");
-    assert_eq!(asked.recv().unwrap().1, "broken");
+    assert_eq!(scheduler.calls()[0].body, "broken");
 
     let id =
         || alice.dry_run().create(&pod("batch", "probe")).ok()["metadata"]["labels"][APP_ID].take();
@@ -146,7 +146,7 @@ fn yunikorn_labels_a_deployments_pods_and_follows_its_config_maps() {
 #[ignore = "needs a control plane"]
 fn the_mirror_pod_and_build_pods_are_accepted() {
     let api = &CLUSTER.api;
-    let podgate = podgate!().current_dir(workspace().join("examples"));
+    let podgate = podgate!().in_examples();
     let uid = node(api, "control", json!({}))["metadata"]["uid"].take();
     let mirror = ["pod", "static", "static-pods/etcd.yaml", "--node=control", "--mirror", "-ojson"];
     for owner in [&[][..], &["--node-uid", uid.as_str().unwrap()]] {

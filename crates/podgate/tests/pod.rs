@@ -1,13 +1,9 @@
 //! `podgate pod`, on files.
 
-use podgate_testbed::{Program, pod, podgate, workspace};
+use podgate_testbed::{pod, podgate};
 use serde_json::{Value, json};
 
 const STATE: &str = "opencontrail.org/pod-state";
-
-fn in_examples() -> Program {
-    podgate!().current_dir(workspace().join("examples"))
-}
 
 fn words(line: &str) -> Vec<&str> {
     line.split(' ').collect()
@@ -56,7 +52,7 @@ fn static_reads_a_folder_as_a_kubelet_does() {
 fn build_applies_the_settings_and_points_at_a_strategy_without_a_pod() {
     let line =
         "pod build builds/web-1.yaml -p builds/settings.yaml -n team --builder-image b -o json";
-    let pod = in_examples().run(&words(line)).ok().json();
+    let pod = podgate!().in_examples().run(&words(line)).ok().json();
     assert_eq!(pod["metadata"]["namespace"], "team");
     assert_eq!(pod["spec"]["nodeSelector"]["pool"], "builds");
     assert_eq!(pod["spec"]["containers"][0]["image"], "b");
@@ -127,7 +123,7 @@ fn network_refuses_what_is_no_address() {
         ("--cni-result -", "", "must hold one result"),
     ] {
         let line = format!("pod network -f network/web.yaml {flags}");
-        let run = in_examples().stdin(input).run(&words(&line)).exits(2);
+        let run = podgate!().in_examples().stdin(input).run(&words(&line)).exits(2);
         assert!(run.stderr.contains(cause), "{run}");
     }
 }

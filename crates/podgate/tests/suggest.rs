@@ -1,10 +1,12 @@
 //! `podgate suggest` on files.
 
-mod suggestion;
+mod support {
+    pub mod suggestion;
+}
 
 use podgate_testbed::{Pods, Program, json_lines, pod, podgate, workload};
 use serde_json::{Value, json};
-use suggestion::{assert_admits_with_none_to_spare, is_exception, suggested};
+use support::suggestion::{assert_admits_with_none_to_spare, is_exception, suggested};
 
 fn hardened(namespace: &str, name: &str) -> Value {
     let mut pod = pod(namespace, name);

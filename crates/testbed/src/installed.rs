@@ -19,6 +19,16 @@ pub fn conformance(path: &str) -> PathBuf {
     })
 }
 
+/// Every file in a folder and its subfolders, in order.
+#[track_caller]
+pub fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let entries = folder.read_dir().unwrap_or_else(|error| panic!("{}: {error}", folder.display()));
+    let mut paths: Vec<_> = entries.map(|entry| entry.expect("an entry").path()).collect();
+    paths.sort();
+    let files = |path: PathBuf| if path.is_dir() { files_under(&path) } else { vec![path] };
+    paths.into_iter().flat_map(files).collect()
+}
+
 /// A program such as `kubectl` or `conftest`: from `KUBEBUILDER_ASSETS` if it is there, else from
 /// where `scripts/install-tools` puts it.
 #[track_caller]

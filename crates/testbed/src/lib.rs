@@ -9,6 +9,7 @@
 //! | Judge admission requests | [`Review`], then [`Program::review`] or [`Server::validate`] |
 //! | Run the webhook | [`Program::serve`], then [`Server::register`] |
 //! | Ask a real API server | [`ControlPlane`] and its [`Api`] |
+//! | Script any other server | [`mock::Mock`] |
 //! | Generate pods | [`Pods`] |
 //! | Wait for something | [`eventually`] |
 //!
@@ -36,6 +37,7 @@ mod api;
 mod control_plane;
 mod https;
 mod installed;
+pub mod mock;
 mod pods;
 mod process;
 mod program;
@@ -48,8 +50,8 @@ mod webhooks;
 pub use api::Api;
 pub use control_plane::{ControlPlane, ControlPlaneBuilder, Version};
 pub use https::{Https, Identity, Reply};
-pub use installed::{conformance, tool, workspace};
-pub use pods::{Pods, pod, workload};
+pub use installed::{conformance, files_under, tool, workspace};
+pub use pods::{Pods, host_pid_pod, pod, seed, workload};
 pub use process::{Process, free_port};
 pub use program::{Output, Program};
 pub use resource::path_of;

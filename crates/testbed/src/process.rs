@@ -96,7 +96,7 @@ impl Process {
     }
 
     /// `None` while it runs.
-    pub fn exit_status(&mut self) -> Option<ExitStatus> {
+    fn exit_status(&mut self) -> Option<ExitStatus> {
         let status = self.child.try_wait().expect("our own child")?;
         // From here on the process id may be someone else's.
         kill(&mut self.watchdog);

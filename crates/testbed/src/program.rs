@@ -10,7 +10,7 @@ use std::{fmt, fs, thread};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::{Answer, Api, Process, Review, Server};
+use crate::{Answer, Api, Process, Review, Server, workspace};
 
 /// A program and the scratch folder that it runs in.
 ///
@@ -75,10 +75,16 @@ impl Program {
         program
     }
 
-    /// Runs somewhere other than the scratch folder, such as in the [`crate::workspace`].
+    /// Runs somewhere other than the scratch folder, such as in the [`workspace`].
     #[must_use]
     pub fn current_dir(&self, directory: impl AsRef<Path>) -> Self {
         Self { working_directory: directory.as_ref().into(), ..self.clone() }
+    }
+
+    /// Runs in the workspace's `examples` folder.
+    #[must_use]
+    pub fn in_examples(&self) -> Self {
+        self.current_dir(workspace().join("examples"))
     }
 
     /// The full path of a file in the scratch folder.

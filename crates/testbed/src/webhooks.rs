@@ -5,6 +5,8 @@ use serde_json::{Value, json};
 
 use crate::{Api, Https, eventually, path_of};
 
+const CANARY: &str = "canary.podgate.dev";
+
 /// A mutating and a validating webhook that fail closed, on create, update and connect.
 #[must_use]
 pub struct Webhooks {
@@ -87,8 +89,6 @@ impl Webhooks {
         })
     }
 }
-
-const CANARY: &str = "canary.podgate.dev";
 
 fn rule(resources: &[&str], operations: &[&str]) -> Value {
     json!({"apiGroups": ["*"], "apiVersions": ["*"], "resources": resources, "operations": operations})

@@ -8,7 +8,7 @@ mod manifest;
 mod policies;
 mod service;
 
-use podgate_testbed::{Api, Reply, eventually, pod};
+use podgate_testbed::{Api, Reply, eventually, host_pid_pod};
 use serde_json::{Value, json};
 
 const VALIDATING: &str =
@@ -35,9 +35,7 @@ fn create_resource(api: &Api, object: &Value) {
 
 /// Below `baseline`.
 fn on_host(namespace: &str) -> Value {
-    let mut pod = pod(namespace, "agent");
-    pod["spec"]["hostPID"] = json!(true);
-    pod
+    host_pid_pod(namespace, "agent")
 }
 
 fn is_denied_for(reply: &Reply, why: &str) -> bool {

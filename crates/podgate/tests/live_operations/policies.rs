@@ -1,8 +1,8 @@
 //! PodPolicy and PolicyException resources, through outages, lost leaders and mistakes.
 
-use std::path::{Path, PathBuf};
-
-use podgate_testbed::{Api, ControlPlane, Review, eventually, pod, podgate, workspace};
+use podgate_testbed::{
+    Api, ControlPlane, Review, eventually, files_under, pod, podgate, workspace,
+};
 use serde_json::{Value, json};
 
 use crate::install::{Install, Replica};
@@ -155,7 +155,7 @@ fn the_crds_keep_every_example_whole(api: &Api) {
     let kinds = ["kind: PodPolicy", "kind: PolicyException"];
     let is_own = |document: &str| document.lines().any(|line| kinds.contains(&line));
     let mut count = 0;
-    for path in files_in(&workspace().join("examples")) {
+    for path in files_under(&workspace().join("examples")) {
         let text = std::fs::read_to_string(&path).unwrap_or_default();
         for document in text.split("\n---").filter(|part| is_own(part)) {
             let objects = podgate!().stdin(document).run(&["mutate", "-o", "json", "-"]).ok();
@@ -170,9 +170,4 @@ fn the_crds_keep_every_example_whole(api: &Api) {
     let mistyped = pod_policy("example", json!({"podSecurty": {}})).to_string();
     let output = api.kubectl().stdin(mistyped).run(&["apply", "-f", "-"]).exits(1);
     assert!(output.stderr.contains(r#"unknown field "spec.podSecurty""#), "{output}");
-}
-
-fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    paths.flat_map(|path| if path.is_dir() { files_in(&path) } else { vec![path] }).collect()
 }

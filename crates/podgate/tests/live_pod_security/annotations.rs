@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
-use podgate_testbed::{Answer, Program, Reply, Review, path_of, pod, podgate, workload};
+use podgate_testbed::{Answer, Program, Reply, Review, path_of, pod, podgate, seed, workload};
 use serde_json::{Value, json};
 
-use crate::oracle::{Tally, api, assert_mixed, check, messages, seed};
+use crate::oracle::{Tally, api, assert_mixed, check, messages};
 
 const MIRROR: &str = "kubernetes.io/config.mirror";
 const KEYS: &[&str] = &[

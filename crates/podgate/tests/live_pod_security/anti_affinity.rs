@@ -1,10 +1,10 @@
 //! `antiAffinity`, beside the LimitPodHardAntiAffinityTopology admission plugin.
 
 use fastrand::Rng;
-use podgate_testbed::{Review, path_of, pod, podgate};
+use podgate_testbed::{Review, path_of, pod, podgate, seed};
 use serde_json::{Value, json};
 
-use crate::oracle::{Tally, api, assert_mixed, check, denial, messages, refusal, seed};
+use crate::oracle::{Tally, api, assert_mixed, check, denial, messages, refusal};
 
 const POLICY: &str = "\
 apiVersion: podgate.dev/v1

@@ -1,10 +1,10 @@
 //! Namespaces with every mix of Pod Security labels, in the API server and in a file for `-p`.
 
 use fastrand::Rng;
-use podgate_testbed::{Program, eventually, json_lines, path_of, pod, podgate};
+use podgate_testbed::{Program, eventually, json_lines, path_of, pod, podgate, seed};
 use serde_json::{Value, json};
 
-use crate::oracle::{api, seed};
+use crate::oracle::api;
 
 /// The oracle's minor version, beyond which it knows no standards.
 const NEWEST: u32 = 34;

@@ -4,7 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::fmt::Debug;
 use std::sync::LazyLock;
 
-use podgate_testbed::{Answer, Api, ControlPlane, Program, Reply, eventually, json_lines, podgate};
+use podgate_testbed::{
+    Answer, Api, ControlPlane, Program, Reply, eventually, json_lines, podgate, seed,
+};
 use serde_json::Value;
 
 const AUDIT_POLICY: &str = "\
@@ -29,10 +31,6 @@ static ORACLE: LazyLock<ControlPlane> = LazyLock::new(|| {
 
 pub fn api() -> &'static Api {
     &ORACLE.api
-}
-
-pub fn seed() -> u64 {
-    std::env::var("PODGATE_SEED").map_or(1, |seed| seed.parse().expect("a number"))
 }
 
 /// The audit annotations of each attempt to create one of these pods.

@@ -1,11 +1,11 @@
 //! The Pod Security Standards, through namespace labels.
 
-use podgate_testbed::{Answer, Pods, Reply, Review, json_lines, path_of, podgate, workload};
+use podgate_testbed::{Answer, Pods, Reply, Review, json_lines, path_of, podgate, seed, workload};
 use serde_json::{Value, json};
 
 use crate::namespaces::Namespaces;
 use crate::oracle::{
-    Tally, api, assert_mixed, audit_annotations, check, denial, messages, refusal, seed,
+    Tally, api, assert_mixed, audit_annotations, check, denial, messages, refusal,
 };
 
 const KINDS: [&str; 8] = [

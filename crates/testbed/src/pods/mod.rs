@@ -16,6 +16,13 @@ pub fn pod(namespace: &str, name: &str) -> Value {
     })
 }
 
+/// The same with `hostPID`, which is below `baseline`.
+pub fn host_pid_pod(namespace: &str, name: &str) -> Value {
+    let mut pod = pod(namespace, name);
+    pod["spec"]["hostPID"] = json!(true);
+    pod
+}
+
 /// A valid workload of a built-in `kind` whose template is `pod`, with its name and namespace.
 pub fn workload(kind: &str, pod: &Value) -> Value {
     let mut template = json!({"metadata": pod["metadata"], "spec": pod["spec"]});
@@ -46,6 +53,11 @@ pub fn workload(kind: &str, pod: &Value) -> Value {
         _ => panic!("{kind} is not a built-in workload kind"),
     };
     json!({"apiVersion": api_version, "kind": kind, "metadata": metadata, key: body})
+}
+
+/// The seed for generated cases: `PODGATE_SEED`, else 1.
+pub fn seed() -> u64 {
+    std::env::var("PODGATE_SEED").map_or(1, |seed| seed.parse().expect("a number"))
 }
 
 /// An endless, seeded stream of pods that kube-apiserver 1.34 finds valid.

@@ -1,7 +1,5 @@
 //! Compares `podgate_engine::api` with what a real API server hands to its webhooks.
 
-mod echo;
-
 use std::collections::HashSet;
 
 use podgate_document::{Arena, Change, diff, read_json};
@@ -9,7 +7,7 @@ use podgate_engine::api::{prepared_for_create, with_builtin_plugins, with_defaul
 use podgate_testbed::{ControlPlane, Reply, path_of};
 use serde_json::{Value, json};
 
-pub use echo::Phase;
+use super::echo::{self, Phase};
 
 /// Gates that are off in 1.34 and make the server drop fields that podgate keeps.
 const GATES: &str = "--feature-gates=ImageVolume=true";

@@ -1,7 +1,6 @@
 //! Random policies on random valid pods: a second pass changes nothing, and the API server accepts
 //! each result. Set `SEEDS=FIRST..END` to try others.
 
-#[path = "metadata_support/random.rs"]
 mod random;
 
 use std::ops::Range;

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 
 use browser::Browser;
 use podgate_testbed::{
-    ControlPlane, Output, Pods, Program, eventually, json_lines, pod, podgate, workspace,
+    ControlPlane, Output, Pods, Program, eventually, host_pid_pod, json_lines, pod, podgate,
+    workspace,
 };
 use serde_json::{Value, json};
 
@@ -21,20 +22,14 @@ const POLICIES: &str = "\
  spec: {rules: [pod-security/host-namespaces], match: {namespaces: [agents]}, reason: metrics}}
 ";
 
-fn on_host(namespace: &str, name: &str) -> Value {
-    let mut pod = pod(namespace, name);
-    pod["spec"]["hostPID"] = json!(true);
-    pod
-}
-
 /// Findings of each outcome, names that are markup, and a file that cannot be read.
 fn mixed() -> Program {
     let pods = [
-        on_host("shop", "web"),
+        host_pid_pod("shop", "web"),
         pod("shop", "db"),
         pod("blog", "cms"),
-        on_host("agents", "node"),
-        on_host(HOSTILE, HOSTILE),
+        host_pid_pod("agents", "node"),
+        host_pid_pod(HOSTILE, HOSTILE),
     ];
     let pretty: String = pods.iter().map(|pod| format!("{pod:#}\n")).collect();
     podgate!()
@@ -155,7 +150,7 @@ fn sarif_is_valid_by_its_schema() {
 fn an_audit_s_reports_do_without_files() {
     let cluster = ControlPlane::start();
     cluster.api.namespace("shop", &[]);
-    cluster.api.create(&on_host("shop", "web")).ok();
+    cluster.api.create(&host_pid_pod("shop", "web")).ok();
     let podgate = podgate!().kubeconfig(&cluster.api);
     let audit =
         |format| podgate.run(&["audit", "--level", "baseline", "-o", format]).exits(1).stdout;

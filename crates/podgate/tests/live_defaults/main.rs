@@ -1,16 +1,20 @@
 //! Offline defaulting, type checks and merge rules, against a real API server.
 
-mod defaults;
-#[path = "defaults/openapi.rs"]
 mod openapi;
+#[path = "../support"]
+mod support {
+    pub mod defaults;
+    pub mod echo;
+}
 
-use defaults::{Oracle, Phase, assert_none, set_namespace};
 use fastrand::Rng;
 use openapi::{KINDS, OpenApi, Place};
 use podgate_document::{Arena, Node, Source, read_json};
 use podgate_engine::api::{Merge, Schema, type_errors, with_builtin_plugins, with_defaults};
 use podgate_testbed::{Pods, eventually, workload};
 use serde_json::{Value, json};
+use support::defaults::{Oracle, assert_none, set_namespace};
+use support::echo::Phase;
 
 /// One value of each shape that a field could be given.
 const SAMPLES: [&str; 13] = [
@@ -68,7 +72,7 @@ fn creation_agrees_with_the_api_server() {
     let workloads =
         kinds.split(' ').map(|kind| workload(kind, &podgate_testbed::pod("default", "web")));
     objects.extend(workloads);
-    let (arena, cases) = (Arena::new(), Source::new(include_str!("defaults/created.yaml")));
+    let (arena, cases) = (Arena::new(), Source::new(include_str!("created.yaml")));
     objects.extend(cases.documents(&arena).unwrap().iter().map(|case| json!(case.value)));
 
     let compare = |object| {

@@ -1,18 +1,11 @@
-//! A scripted HTTP server on loopback, and the files that pinning needs.
-#![allow(dead_code, reason = "each test file uses a part")]
+//! A scripted HTTP server on loopback, for what a real one seldom does.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
-use aws_lc_rs::digest::{SHA256, digest};
-use base64::prelude::{BASE64_STANDARD, Engine};
-use podgate_testbed::{Answer, Program, Review, pod, podgate};
-use serde_json::{Value, json};
-
-pub const USER: &str = "robot";
-pub const PASSWORD: &str = "s3cret:word";
+use serde_json::json;
 
 #[derive(Clone, Debug)]
 pub struct Call {
@@ -20,6 +13,7 @@ pub struct Call {
     /// The path and the query.
     pub target: String,
     pub authorization: Option<String>,
+    pub content_type: Option<String>,
     pub body: String,
 }
 
@@ -51,13 +45,13 @@ impl Reply {
 
 impl Mock {
     pub fn start(answer: impl Fn(&Call) -> Reply + Send + Sync + 'static) -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let mock =
-            Self { address: listener.local_addr().unwrap().to_string(), calls: Arc::default() };
+        let listener = TcpListener::bind("127.0.0.1:0").expect("a loopback port");
+        let address = listener.local_addr().expect("its address").to_string();
+        let mock = Self { address, calls: Arc::default() };
         let calls = Arc::clone(&mock.calls);
         let serve = Arc::new(move |mut stream: TcpStream| -> io::Result<()> {
             let call = read_call(&stream)?;
-            calls.lock().unwrap().push(call.clone());
+            calls.lock().expect("no panic").push(call.clone());
             let Reply { head, body } = answer(&call);
             let sent = if call.method == "HEAD" { "" } else { &body };
             write!(stream, "{head}Content-Length: {}\r\n\r\n{sent}", body.len())
@@ -71,8 +65,9 @@ impl Mock {
         mock
     }
 
+    /// The calls so far, in the order that they came.
     pub fn calls(&self) -> Vec<Call> {
-        self.calls.lock().unwrap().clone()
+        self.calls.lock().expect("no panic").clone()
     }
 }
 
@@ -89,55 +84,22 @@ fn read_call(stream: &TcpStream) -> io::Result<Call> {
     };
     let mut words =
         lines.first().ok_or(io::ErrorKind::UnexpectedEof)?.split(' ').map(str::to_owned);
-    let length = header("content-length").map_or(0, |length| length.parse().unwrap());
+    let length = header("content-length").map_or(0, |length| length.parse().expect("a length"));
     Ok(Call {
         method: words.next().unwrap_or_default(),
         target: words.next().unwrap_or_default(),
         authorization: header("authorization"),
+        content_type: header("content-type"),
         body: io::read_to_string(reader.take(length))?,
     })
 }
 
-pub fn sha256(text: &str) -> String {
-    let hash = digest(&SHA256, text.as_bytes());
-    hash.as_ref().iter().fold("sha256:".into(), |text, byte| format!("{text}{byte:02x}"))
-}
-
-/// The `Authorization` header of [`USER`].
-pub fn basic() -> String {
-    format!("Basic {}", BASE64_STANDARD.encode(format!("{USER}:{PASSWORD}")))
-}
-
-pub fn docker_config(registry: &str, password: &str) -> String {
-    let auth = BASE64_STANDARD.encode(format!("{USER}:{password}"));
-    json!({"auths": {registry: {"auth": auth}}}).to_string()
-}
-
-/// podgate, with this `images` section in `policy.json`, and its Docker config in `config.json`.
-pub fn with_images(images: Value) -> Program {
-    let policy = json!({"apiVersion": "podgate.dev/v1", "kind": "PodPolicy",
-                        "metadata": {"name": "images"}, "spec": {"images": images}});
-    let podgate = podgate!().file("policy.json", policy.to_string());
-    podgate.env("DOCKER_CONFIG", podgate.path(""))
-}
-
-pub fn pinning(registry: &str) -> Program {
-    with_images(json!({"allow": [registry], "pin": true}))
-}
-
-/// The flags for that policy, with time enough for a busy machine.
-pub const PIN: [&str; 5] = ["-p", "policy.json", "--resolve-tags", "--registry-timeout", "25"];
-
-pub fn running(image: &str) -> Value {
-    let mut pod = pod("team", "web");
-    pod["spec"]["containers"][0]["image"] = json!(image);
-    pod
-}
-
-pub fn image_of(pod: &Value) -> &str {
-    pod["spec"]["containers"][0]["image"].as_str().unwrap()
-}
-
-pub fn review(podgate: &Program, flags: &[&str], image: &str) -> Answer {
-    podgate.review(&[&PIN, flags].concat(), &[Review::create(&running(image))]).remove(0)
+/// The text of a kubeconfig file for an API server at `address`, with no TLS and no user.
+pub fn kubeconfig(address: &str) -> String {
+    let config = json!({
+        "clusters": [{"name": "test", "cluster": {"server": format!("http://{address}")}}],
+        "contexts": [{"name": "test", "context": {"cluster": "test"}}],
+        "current-context": "test",
+    });
+    format!("{config:#}\n")
 }

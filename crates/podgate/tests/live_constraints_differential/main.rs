@@ -1,15 +1,15 @@
 //! PodSecurityPolicy beside the real one, in kube-apiserver 1.24. `PODGATE_SEED` draws other cases.
 
-mod constraints_generated;
+mod generator;
 
 use std::collections::BTreeSet;
 
-use constraints_generated::{ACCOUNTS, GROUPS, Generator, RUNTIME_CLASSES, USERS};
+use generator::{ACCOUNTS, GROUPS, Generator, RUNTIME_CLASSES, USERS};
 use podgate_document::{Arena, read_json};
 use podgate_engine::{LoadOptions, PolicySet, api};
 use podgate_testbed::{
     Answer, Api, ControlPlane, Program, Reply, Review, Version, eventually, json_lines, pod,
-    podgate,
+    podgate, seed,
 };
 use serde_json::{Value, json};
 
@@ -29,10 +29,9 @@ const PODS_FOR_ALL: &str = r#"[
 #[test]
 #[ignore = "needs kube-apiserver 1.24"]
 fn podgate_answers_as_kubernetes_1_24_does() {
-    let seed = std::env::var("PODGATE_SEED").map_or(1, |seed| seed.parse().unwrap());
     let builder = ControlPlane::builder().version(Version::V1_24);
     let cluster = builder.flag("--feature-gates=ProcMountType=true").start();
-    let mut random = Generator::new(seed);
+    let mut random = Generator::new(seed());
     the_same_policies_are_invalid(&cluster.api, &mut random);
 
     let objects = install(&cluster.api, &mut random);

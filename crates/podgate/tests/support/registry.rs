@@ -5,10 +5,11 @@ use std::net::TcpStream;
 use aws_lc_rs::rand::SystemRandom;
 use aws_lc_rs::signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair};
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
+use podgate_testbed::mock::{Mock, Reply};
 use podgate_testbed::{Https, Identity, Process, Program, free_port};
 use serde_json::{Value, json};
 
-use crate::images_support::{Mock, PASSWORD, Reply, USER, basic, sha256};
+use super::images::{PASSWORD, USER, basic, sha256};
 
 const REPOSITORY: &str = "team/app";
 

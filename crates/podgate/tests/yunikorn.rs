@@ -1,11 +1,12 @@
 //! The webhook asking the YuniKorn scheduler about a change to its ConfigMaps.
 
-#[path = "metadata_support/yunikorn.rs"]
-mod yunikorn;
+mod support {
+    pub mod yunikorn;
+}
 
 use podgate_testbed::{Review, Server, free_port, podgate};
 use serde_json::json;
-use yunikorn::{ADDRESS, config_map, scheduler};
+use support::yunikorn::{ADDRESS, config_map, scheduler};
 
 fn serve(scheduler: &str) -> Server {
     let policy = "{apiVersion: podgate.dev/v1, kind: PodPolicy, metadata: {name: p},
@@ -24,11 +25,11 @@ fn nobody() -> String {
 
 #[test]
 fn the_scheduler_judges_the_merged_configuration() {
-    let (address, requests) = scheduler(&[
+    let scheduler = scheduler(&[
         (200, r#"{"allowed": false, "reason": "no root queue"}"#),
         (200, r#"{"allowed": true}"#),
     ]);
-    let server = serve(&address);
+    let server = serve(&scheduler.address);
     let broken =
         config_map("yunikorn-configs", json!({"queues.yaml": "broken", ADDRESS: nobody()}));
 
@@ -39,16 +40,14 @@ fn the_scheduler_judges_the_merged_configuration() {
         server.validate(&review).admitted();
     }
     assert_eq!(server.post("/validate-conf", &Review::create(&broken)).denial(), "no root queue");
-    let (head, body) = requests.recv().unwrap();
-    assert!(
-        head.starts_with("POST /ws/v1/validate-conf ") && head.contains("application/json"),
-        "{head}"
-    );
-    assert_eq!(body, "broken");
+    let call = scheduler.calls().remove(0);
+    assert_eq!([call.method, call.target], ["POST", "/ws/v1/validate-conf"]);
+    assert_eq!(call.content_type.as_deref(), Some("application/json"));
+    assert_eq!(call.body, "broken");
 
     let regrouped = config_map("yunikorn-configs", json!({"service.policyGroup": "own"}));
     server.validate(&Review::update(&broken, &regrouped)).admitted();
-    assert_eq!(requests.recv().unwrap().1, "stored");
+    assert_eq!(scheduler.calls()[1].body, "stored");
 }
 
 #[test]
@@ -56,10 +55,10 @@ fn a_scheduler_that_is_down_or_unreadable_blocks_no_change() {
     let review = Review::create(&config_map("yunikorn-configs", json!({"queues.yaml": "any"})));
     serve(&nobody()).validate(&review).admitted();
 
-    let (address, requests) = scheduler(&[(500, r#"{"allowed": false}"#), (200, "<html>")]);
-    let server = serve(&address);
-    for _ in 0..2 {
+    let scheduler = scheduler(&[(500, r#"{"allowed": false}"#), (200, "<html>")]);
+    let server = serve(&scheduler.address);
+    for turn in 0..2 {
         server.validate(&review).admitted();
-        assert_eq!(requests.recv().unwrap().1, "any");
+        assert_eq!(scheduler.calls()[turn].body, "any");
     }
 }
