@@ -48,13 +48,23 @@ fn a_broken_review_is_named_by_its_line_and_the_rest_are_answered() {
 }
 
 #[test]
+fn text_between_reviews_keeps_its_line_numbers() {
+    let reviews = format!("---\n{}\n", review("a", false)).repeat(500);
+    let output = podgate!().stdin(reviews + "---\n  a: 1\n").run(&["review"]).exits(2);
+    assert_eq!(verdicts(&output.json_lines()), [("a", true); 500]);
+    assert!(output.stderr.contains("<stdin>:1002:3: not an AdmissionReview"), "{output}");
+}
+
+#[test]
 fn each_line_is_answered_before_the_next_is_sent() {
     let podgate = podgate!();
     let mut child =
         podgate.command(&["review"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
-    for uid in ["a", "b"] {
-        writeln!(child.stdin.as_mut().unwrap(), "{}", review(uid, false)).unwrap();
+    // A writer whose buffer is full sends a part of the next line too.
+    let [a, b] = ["a", "b"].map(|uid| format!("{}\n", review(uid, false)));
+    for (uid, sent) in [("a", a + &b[..10]), ("b", b[10..].into())] {
+        child.stdin.as_mut().unwrap().write_all(sent.as_bytes()).unwrap();
         let response = serde_json::from_str(&lines.next().unwrap().unwrap()).unwrap();
         assert_eq!(verdicts(&[response]), [(uid, true)]);
     }

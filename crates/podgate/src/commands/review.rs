@@ -4,7 +4,7 @@ use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use podgate_document::{Arena, Invalid, Node, Value, read_json};
+use podgate_document::{Arena, Invalid, Node, Position, Value, read_json};
 use podgate_engine::rules::constraints::{answer_review, is_review};
 use podgate_engine::{Origin, Phase, PolicySet, Request, Response, Submitter};
 
@@ -66,12 +66,13 @@ impl<W: Write> Reviewer<W> {
     fn stream(&mut self, reader: impl Read) -> io::Result<()> {
         let decoded = DecodeReaderBytesBuilder::new().strip_bom(true).build(reader);
         let mut reader = BufReader::with_capacity(256 << 10, decoded);
-        let (mut arena, mut bytes, mut gathered, mut first_gathered) =
-            (Arena::new(), Vec::new(), String::new(), 0);
+        let (mut arena, mut bytes) = (Arena::new(), Vec::new());
+        let (mut gathered, mut lines_before) = (String::new(), 0);
         for number in 1.. {
             bytes.clear();
             arena.reset();
-            if reader.buffer().is_empty() {
+            // Reading may now wait for a program that waits for our answers.
+            if !reader.buffer().contains(&b'\n') {
                 self.out.flush()?;
             }
             if reader.by_ref().take(MAX_FILE_BYTES).read_until(b'\n', &mut bytes)? == 0 {
@@ -81,56 +82,53 @@ impl<W: Write> Reviewer<W> {
             let line =
                 str::from_utf8(&bytes).map_or_else(|_| String::from_utf8_lossy(&bytes), Into::into);
             if (gathered.len() + line.len()) as u64 >= MAX_FILE_BYTES {
+                let (name, most) = (&self.name, MAX_FILE_BYTES >> 20);
                 return Err(io::Error::other(format!(
-                    "{}: a review is larger than {} MiB",
-                    self.name,
-                    MAX_FILE_BYTES >> 20
+                    "{name}: a review is larger than {most} MiB"
                 )));
             }
-            let whole = line.starts_with('{').then(|| read_json(&arena, &line).ok()).flatten();
-            match whole
-                .filter(|review| review.find("request").is_some() || is_review(*review))
-                .map(|review| self.answer(&arena, review))
-            {
-                Some(Ok(answer)) => {
-                    self.answer_text(&std::mem::take(&mut gathered), first_gathered)?;
-                    first_gathered = number;
+            match self.answer_line(&arena, &line) {
+                Some(answer) => {
+                    self.answer_text(std::mem::take(&mut gathered), lines_before)?;
+                    lines_before = number;
                     self.out.write_all(&answer)?;
                 }
-                _ => gathered.push_str(&line),
+                None => gathered.push_str(&line),
             }
         }
-        self.answer_text(&gathered, first_gathered)?;
+        self.answer_text(gathered, lines_before)?;
         self.out.flush()
     }
 
+    /// The answer, if `line` is one whole and valid review.
+    fn answer_line<'a>(&self, arena: &'a Arena, line: &'a str) -> Option<Vec<u8>> {
+        let review = line.starts_with('{').then(|| read_json(arena, line).ok())??;
+        let is_whole = review.find("request").is_some() || is_review(review);
+        is_whole.then(|| self.answer(arena, review).ok())?
+    }
+
     /// Answers the reviews in `text`, which follows `lines_before` lines of the input.
-    fn answer_text(&mut self, text: &str, lines_before: usize) -> io::Result<()> {
+    fn answer_text(&mut self, text: String, lines_before: usize) -> io::Result<()> {
         if text.trim().is_empty() {
             return Ok(());
         }
-        let (file, arena) =
-            (File::embedded(&self.name, "\n".repeat(lines_before) + text), Arena::new());
+        let (file, arena) = (File::embedded(&self.name, text), Arena::new());
         let mut problems = Vec::new();
         for part in file.source.parts() {
-            let unreadable = |error: podgate_document::ReadError| {
-                Problem::at(file.place(error.offset..error.offset), error)
-            };
-            for document in file
-                .source
-                .read(&arena, part)
-                .map_err(|error| problems.push(unreadable(error)))
-                .unwrap_or_default()
-            {
+            let documents = file.source.read(&arena, part).unwrap_or_else(|error| {
+                problems.push(Problem::at(file.place(error.offset..error.offset), error));
+                Vec::new()
+            });
+            for document in documents {
                 match self.answer(&arena, document.value) {
                     Ok(answer) => self.out.write_all(&answer)?,
                     Err(invalid) => problems.push(Problem::invalid(&file, &document, &invalid)),
                 }
             }
         }
-        if !problems.is_empty() {
+        for problem in problems {
             self.status = Status::Failed;
-            print_problems(&problems);
+            print_problems(&[moved_down(problem, lines_before)]);
         }
         Ok(())
     }
@@ -155,4 +153,12 @@ impl<W: Write> Reviewer<W> {
         Response::new(arena, &request, &decision).write(review, &mut answer);
         Ok(answer)
     }
+}
+
+/// A problem in text that follows `lines` others. Those are no longer at hand, so it names its
+/// line without showing it.
+fn moved_down(problem: Problem, lines: usize) -> Problem {
+    let Some(place) = problem.place.as_ref().filter(|_| lines > 0) else { return problem };
+    let Position { line, column } = place.position();
+    Problem::of_file(format!("{}:{}:{column}", problem.file, lines + line), problem.message)
 }
