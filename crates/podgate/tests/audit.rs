@@ -66,3 +66,14 @@ fn a_namespace_cannot_change_the_url() {
     let output = podgate!().run(&["audit", "-n", "../x"]).exits(2);
     assert!(output.stderr.contains("not the name of a namespace"), "{output}");
 }
+
+#[test]
+fn a_broken_kubeconfig_is_named_without_its_secrets() {
+    let podgate = podgate!().file("kubeconfig", "users:\n- name: me\n  user: hunter2\n");
+    for args in
+        [&["audit"][..], &["audit", "--context", "mine"], &["serve", "--kubeconfig", "kubeconfig"]]
+    {
+        let output = podgate.run(args).exits(2);
+        assert_eq!(output.stderr, "error: the kubeconfig is not valid at line 3\n", "{args:?}");
+    }
+}

@@ -8,8 +8,8 @@ pub mod survey;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
-use kube::config::{KubeConfigOptions, Kubeconfig};
+use anyhow::{Context, Result, anyhow};
+use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 use kube::{Client, Config};
 
 pub use self::calls::{FIELD_MANAGER, attempt, cause, in_time, patch_params, plainly, post_params};
@@ -43,12 +43,26 @@ impl ClusterArgs {
         let options = KubeConfigOptions { context: self.context.clone(), ..Default::default() };
         let config = match &self.kubeconfig {
             Some(path) => {
-                Config::from_custom_kubeconfig(Kubeconfig::read_from(path)?, &options).await?
+                let read = Kubeconfig::read_from(path).map_err(without_text)?;
+                Config::from_custom_kubeconfig(read, &options).await?
             }
             None if self.in_cluster => Config::incluster().context("not running in a cluster")?,
-            None if self.context.is_some() => Config::from_kubeconfig(&options).await?,
-            None => Config::infer().await.context("no cluster found; give --kubeconfig")?,
+            None if self.context.is_some() => {
+                Config::from_kubeconfig(&options).await.map_err(without_text)?
+            }
+            None => match Kubeconfig::read() {
+                // Inferring would go on to the cluster that this pod runs in.
+                Err(error @ KubeconfigError::Parse(_)) => return Err(without_text(error)),
+                _ => Config::infer().await.context("no cluster found; give --kubeconfig")?,
+            },
         };
         Ok(Client::try_from(config)?)
     }
+}
+
+/// The parser's own message shows the lines around a mistake, and so can show a token.
+fn without_text(error: KubeconfigError) -> anyhow::Error {
+    let KubeconfigError::Parse(error) = error else { return error.into() };
+    let place = error.location().map(|location| format!(" at line {}", location.line()));
+    anyhow!("the kubeconfig is not valid{}", place.unwrap_or_default())
 }
