@@ -77,3 +77,17 @@ fn a_broken_kubeconfig_is_named_without_its_secrets() {
         assert_eq!(output.stderr, "error: the kubeconfig is not valid at line 3\n", "{args:?}");
     }
 }
+
+#[test]
+fn a_name_that_no_object_could_have_is_not_asked_for() {
+    let cluster = serve(|_| {
+        let pods = [pod(&"long".repeat(200), "web"), pod("../secrets", "web")];
+        (200, json!({"metadata": {}, "items": pods}))
+    });
+    let results = audit(&cluster.address).ok().json()["results"].take();
+    for result in [&results[0], &results[1]] {
+        assert!(result["findings"].to_string().contains("not found"), "{result}");
+    }
+    let mut asked = cluster.calls().into_iter().map(|call| call.target);
+    assert_eq!(asked.find(|url| url.contains("long") || url.contains("secrets")), None);
+}

@@ -1,5 +1,8 @@
 //! Checks on names that become part of a URL.
 
+/// A name has at most 253 bytes, to which an ImageStreamImage adds a digest.
+const MAX_SEGMENT_BYTES: usize = 512;
+
 /// Parses a flag that names a namespace.
 pub fn namespace(text: &str) -> Result<String, &'static str> {
     let is_label = is_lower_case_name(text) && !text.contains('.');
@@ -12,10 +15,11 @@ pub fn pod(text: &str) -> Result<String, &'static str> {
     is_lower_case_name(name).then(|| name.into()).ok_or("expected the name of a Kubernetes object")
 }
 
-/// Whether `text` stays one segment of a path. Kinds such as ImageStreamTag have `:` or `@` in
-/// their names.
+/// Whether `text` could be an object's name, and stays one segment of a path. Kinds such as
+/// ImageStreamTag have `:` or `@` in their names.
 pub fn is_segment(text: &str) -> bool {
-    text.bytes().all(|b| b.is_ascii_alphanumeric() || b"-._:@".contains(&b))
+    text.len() <= MAX_SEGMENT_BYTES
+        && text.bytes().all(|b| b.is_ascii_alphanumeric() || b"-._:@".contains(&b))
         && !text.trim_matches('.').is_empty()
 }
 

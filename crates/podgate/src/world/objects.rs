@@ -64,8 +64,8 @@ impl ClusterObjects {
         namespace: &str,
         name: &str,
     ) -> Answer<Option<Stored>> {
-        // A name can come from a pod's author, and becomes part of a URL.
-        if !is_segment(name) || !(namespace.is_empty() || is_segment(namespace)) {
+        // A name can come from a pod's author, and becomes part of a URL and a key in the cache.
+        if !is_segment(name) {
             return Ok(None);
         }
         let key = (Collection::new(kind, namespace), name.to_owned());
@@ -103,6 +103,13 @@ impl World {
     }
 }
 
+impl Asking<'_> {
+    /// The cluster, if there is one and it could have this namespace.
+    fn cluster_with(&self, namespace: &str) -> Option<&ClusterObjects> {
+        self.world.objects.as_ref().filter(|_| namespace.is_empty() || is_segment(namespace))
+    }
+}
+
 /// Objects given with the policies come before the cluster's, except for Namespaces.
 impl ObjectStore for Asking<'_> {
     fn namespace(&self, name: &str) -> Answer<Stored> {
@@ -117,7 +124,7 @@ impl ObjectStore for Asking<'_> {
     }
 
     fn object(&self, kind: Kind<'_>, namespace: &str, name: &str) -> Answer<Option<Stored>> {
-        match (self.offline.object(kind, namespace, name)?, &self.world.objects) {
+        match (self.offline.object(kind, namespace, name)?, self.cluster_with(namespace)) {
             (None, Some(cluster)) => {
                 match cluster.watched(kind, namespace, |all| all.get(name).cloned()) {
                     Some(found) => Ok(found),
@@ -129,7 +136,7 @@ impl ObjectStore for Asking<'_> {
     }
 
     fn objects(&self, kind: Kind<'_>, namespace: &str) -> Answer<Vec<Stored>> {
-        match (self.offline.objects(kind, namespace)?, &self.world.objects) {
+        match (self.offline.objects(kind, namespace)?, self.cluster_with(namespace)) {
             (given, Some(cluster)) if given.is_empty() => {
                 match cluster.watched(kind, namespace, |all| all.values().cloned().collect()) {
                     Some(all) => Ok(all),
@@ -141,7 +148,7 @@ impl ObjectStore for Asking<'_> {
     }
 
     fn fetch(&self, kind: Kind<'_>, namespace: &str, name: &str) -> Answer<Option<Stored>> {
-        match (self.offline.fetch(kind, namespace, name)?, &self.world.objects) {
+        match (self.offline.fetch(kind, namespace, name)?, self.cluster_with(namespace)) {
             (None, Some(cluster)) => cluster.get(self, kind, namespace, name),
             (given, _) => Ok(given),
         }
