@@ -91,3 +91,22 @@ fn a_name_that_no_object_could_have_is_not_asked_for() {
     let mut asked = cluster.calls().into_iter().map(|call| call.target);
     assert_eq!(asked.find(|url| url.contains("long") || url.contains("secrets")), None);
 }
+
+#[test]
+fn a_controller_s_pods_add_only_the_faults_that_are_new() {
+    let cluster = serve(|_| {
+        let owner = json!({"apiVersion": "example.com/v1", "kind": "Flow", "name": "f", "controller": true});
+        let pods = [("a", "one"), ("b", "one"), ("c", "two")].map(|(name, container)| {
+            let mut pod = pod("team", name);
+            pod["metadata"]["ownerReferences"] = json!([owner]);
+            pod["spec"]["containers"][0]["name"] = json!(container);
+            pod["spec"]["containers"][0]["securityContext"] = json!({"privileged": true});
+            pod
+        });
+        (200, json!({"metadata": {}, "items": pods}))
+    });
+    let findings = audit(&cluster.address).ok().json()["results"][0]["findings"].take();
+    let denials = findings.as_array().unwrap().iter().filter(|finding| finding["action"] == "deny");
+    let seen_in: Vec<_> = denials.map(|denial| &denial["seenIn"]).collect();
+    assert_eq!(seen_in, ["Pod a", "Pod c"]);
+}

@@ -32,8 +32,12 @@ pub struct Results {
 
 struct Group {
     judged: Judged,
-    faults: Vec<Fault>,
+    /// The most that any one of its objects has, so that a pod with two host paths adds to a
+    /// template with one.
+    faults: Counts,
 }
+
+type Counts = HashMap<Fault, usize>;
 
 impl Seen {
     pub fn new(verdict: &Verdict<'_>, is_owned: bool) -> Self {
@@ -69,24 +73,22 @@ impl Results {
                 name: workload.name.as_str().into(),
                 ..seen.judged
             };
-            Group { judged, faults: Vec::new() }
+            Group { judged, faults: Counts::default() }
         });
         *group.judged.pods.get_or_insert(0) += usize::from(seen.is_pod);
         group.judged.level = group.judged.level.into_iter().chain(seen.judged.level).min();
 
-        // Faults are counted, so that a pod with two host paths adds to a template with one.
-        let mut known = HashMap::<Fault, usize>::default();
-        group.faults.iter().for_each(|&fault| *known.entry(fault).or_default() += 1);
         if group.faults.is_empty() {
             group.judged.findings.reserve_exact(findings.len());
         }
+        let mut counts = Counts::default();
         for (finding, fault) in findings.into_iter().zip(seen.faults) {
-            match known.get_mut(&fault) {
-                Some(count @ 1..) => *count -= 1,
-                _ => {
-                    group.judged.findings.push(Finding { seen_in: seen_in.clone(), ..finding });
-                    group.faults.push(fault);
-                }
+            let (count, most) =
+                (counts.entry(fault).or_default(), group.faults.entry(fault).or_default());
+            *count += 1;
+            if count > most {
+                *most = *count;
+                group.judged.findings.push(Finding { seen_in: seen_in.clone(), ..finding });
             }
         }
     }
