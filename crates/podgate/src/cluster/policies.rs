@@ -11,7 +11,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::{in_time, plainly};
 use crate::input::File;
+use crate::report::printable;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum OwnKind {
@@ -128,15 +130,15 @@ impl PolicyResource {
 pub async fn in_force(client: &Client) -> Result<Vec<(OwnKind, Arc<File>)>> {
     let mut files = Vec::new();
     for kind in OwnKind::ALL {
-        let listed = kind.api(client.clone()).list(&ListParams::default()).await;
-        let listed = listed.with_context(|| {
+        let listed = in_time(kind.api(client.clone()).list(&ListParams::default())).await?;
+        let listed = listed.map_err(plainly).with_context(|| {
             format!("cannot list the cluster's {}", kind.kind().conventional_resource())
         })?;
         for resource in listed.into_iter().map(|object| PolicyResource::new(kind, object)) {
             let version = match resource.refusal() {
                 None => Some(&resource.version),
                 Some(cause) => {
-                    anstream::eprintln!("note: {} is broken: {cause}", resource.id());
+                    anstream::eprintln!("note: {} is broken: {}", resource.id(), printable(cause));
                     resource.status.last_good.as_ref()
                 }
             };

@@ -14,7 +14,7 @@ use serde_json::json;
 
 use super::{each_object, finish};
 use crate::batch::each_document;
-use crate::cluster::{ClusterArgs, names, patch_params, plainly};
+use crate::cluster::{ClusterArgs, in_time, names, patch_params, plainly};
 use crate::commands::mutate::ObjectFormat;
 use crate::input::{Problem, Problems};
 use crate::runtime::runtime;
@@ -91,11 +91,8 @@ impl Args {
         let namespace = self.namespace.as_deref().unwrap_or(client.default_namespace()).to_owned();
         let pods = Api::<Pod>::namespaced(client, &namespace);
         let shown = format!("{namespace}/{name}");
-        let pod = pods
-            .get_metadata(name)
-            .await
-            .map_err(plainly)
-            .with_context(|| format!("cannot get pod {shown}"))?;
+        let pod = in_time(pods.get_metadata(name)).await?;
+        let pod = pod.map_err(plainly).with_context(|| format!("cannot get pod {shown}"))?;
         let Some(value) = identity.replacing(pod.annotations().get(ANNOTATION).map(String::as_str))
         else {
             anstream::println!("{shown}: unchanged");
@@ -104,7 +101,8 @@ impl Args {
         // The server merges this into whatever the pod has become, so no concurrent update is lost.
         // The UID keeps it off a new pod of the same name.
         let patch = json!({"metadata": {"uid": pod.uid(), "annotations": {ANNOTATION: value}}});
-        let patched = pods.patch_metadata(name, &patch_params(), &Patch::Merge(patch)).await;
+        let patched =
+            in_time(pods.patch_metadata(name, &patch_params(), &Patch::Merge(patch))).await?;
         patched.map_err(plainly).with_context(|| format!("cannot annotate pod {shown}"))?;
         anstream::println!("{shown}: recorded");
         Ok(Status::Admitted)
