@@ -48,8 +48,9 @@ pub struct SecretArgs {
     tls_overlap: Duration,
 }
 
+/// A certificate with a final dot in its name is valid for no host, and would rotate without end.
 fn host(text: &str) -> Result<String> {
-    Ok(ServerName::try_from(text)?.to_str().into())
+    Ok(ServerName::try_from(text)?.to_str().trim_end_matches('.').into())
 }
 
 struct Keeper {
@@ -243,4 +244,18 @@ fn keyring_in(secret: &Secret) -> Option<Keyring> {
     let (bundle, serving) = (text("ca.crt")?, identity("tls.crt", "tls.key")?);
     let next = identity("next.crt", "next.key").filter(|next| bundle.contains(next.ca()));
     bundle.contains(serving.ca()).then(|| Keyring { bundle: bundle.into(), serving, next })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_certificate_is_for_each_name_that_the_flag_accepts() {
+        for given in ["a.svc", "A.Svc", "a.svc.cluster.local.", "a_b", "10.0.0.1", "::1"] {
+            let names = [host(given).unwrap()];
+            let made = Identity::with_new_ca(&names, Timestamp::now(), INTERVAL).unwrap();
+            assert!(made.is_for(&names[0]) && made.is_for(given), "{given}");
+        }
+    }
 }
