@@ -1,7 +1,17 @@
 //! Files as people really save them give the clean file's result, in every command.
 
-use podgate_testbed::{Output, Program, Review, pod, podgate};
+mod support {
+    pub mod images;
+}
+
+use std::fs;
+
+use podgate_testbed::mock::{Mock, Reply, kubeconfig};
+use podgate_testbed::{
+    Identity, Output, Program, Review, Server, eventually, pod, podgate, workspace,
+};
 use serde_json::Value;
+use support::images::{PASSWORD, basic, docker_config, pinning, review, sha256};
 
 const MANIFEST: &str = r#"apiVersion: apps/v1
 kind: Deployment
@@ -47,8 +57,22 @@ spec:
       allowed: false
 "#;
 
+const POD: &str = r#"apiVersion: v1
+kind: Pod
+metadata:
+  name: web
+  annotations:
+    owner: "Zoë Müller"
+spec:
+  containers:
+  - name: web
+    image: nginx
+"#;
+
+type Save = fn(&str) -> Vec<u8>;
+
 /// A way to save a file, and whether it leaves each field at its line and column.
-struct Variant(&'static str, fn(&str) -> Vec<u8>, bool);
+struct Variant(&'static str, Save, bool);
 
 fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
     format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect()
@@ -86,7 +110,13 @@ const VARIANTS: &[Variant] = &[
     ),
 ];
 
-fn saved(save: fn(&str) -> Vec<u8>) -> Program {
+/// The variants that add no comment or YAML, and so suit any reader of JSON.
+fn general_variants() -> impl Iterator<Item = &'static Variant> {
+    VARIANTS.iter().filter(|Variant(_, _, keeps_places)| *keeps_places)
+}
+
+fn saved(save: Save) -> Program {
+    let example = |name| fs::read_to_string(workspace().join("examples").join(name)).unwrap();
     let review = Review::create(&pod("shop", "web")).to_string();
     let pretty = format!("{:#}\n", serde_json::from_str::<Value>(&review).unwrap());
     let files = [
@@ -95,6 +125,10 @@ fn saved(save: fn(&str) -> Vec<u8>) -> Program {
         ("test.yaml", TEST),
         ("review.json", &format!("{review}\n")),
         ("pretty.json", &pretty),
+        ("pod.yaml", POD),
+        ("build.yaml", &example("builds/web-1.yaml")),
+        ("settings.yaml", &example("builds/settings.yaml")),
+        ("cni.json", &example("network/cni-result.json")),
     ];
     files.iter().fold(podgate!(), |podgate, (name, text)| podgate.file(name, save(text)))
 }
@@ -122,6 +156,9 @@ fn every_command_gives_the_clean_file_s_result() {
         ("explain -p policy.yaml web.yaml", 1, "tenants"),
         ("suggest web.yaml", 0, "pod-security/host-namespaces"),
         ("test test.yaml", 0, "1 passed"),
+        ("pod static pod.yaml --node n --previous pod.yaml", 0, "Zoë Müller"),
+        ("pod build build.yaml -p settings.yaml", 0, "pool: builds"),
+        ("pod network -f pod.yaml --cni-result cni.json", 0, "10.1.0.5"),
     ];
     let clean = saved(|text| text.into());
     let variants: Vec<_> = VARIANTS.iter().map(|variant| (variant, saved(variant.1))).collect();
@@ -157,7 +194,7 @@ fn a_fixed_file_is_saved_as_it_was() {
     for Variant(name, save, _) in VARIANTS {
         let podgate = saved(*save);
         podgate.run(&args).exits(1);
-        let (fixed, expected) = (std::fs::read(podgate.path("web.yaml")).unwrap(), save(&expected));
+        let (fixed, expected) = (fs::read(podgate.path("web.yaml")).unwrap(), save(&expected));
         if name.contains(" spac") {
             // Added lines have the usual spacing.
             let squeezed = |bytes: &[u8]| String::from_utf8_lossy(bytes).replace([' ', '\t'], "");
@@ -165,6 +202,74 @@ fn a_fixed_file_is_saved_as_it_was() {
         } else {
             assert!(fixed == expected, "{name}: {}", String::from_utf8_lossy(&fixed));
         }
+    }
+}
+
+#[test]
+fn serve_loads_and_reloads_a_policy_alike() {
+    let request = Review::create(&pod("shop", "web"));
+    let site =
+        |server: &Server| server.mutate(&request).object["metadata"]["annotations"]["site"].take();
+    let started = VARIANTS.iter().map(|Variant(name, save, _)| {
+        let podgate = saved(*save);
+        let server = podgate.serve(&["-p", "policy.yaml"]);
+        assert_eq!(site(&server), "Besançon", "{name}");
+        podgate.file("policy.yaml", save(&POLICY.replace("Besançon", "Orléans")));
+        (name, server)
+    });
+    for (name, server) in started.collect::<Vec<_>>() {
+        eventually(&format!("a policy with {name} is reloaded"), || site(&server) == "Orléans");
+    }
+}
+
+#[test]
+fn serve_reads_its_certificates_alike() {
+    let ca = Identity::generate().ca;
+    for Variant(name, save, _) in VARIANTS {
+        let podgate = podgate!().file("ca.crt", save(&ca));
+        // This returns only once a client that trusts the certificate has been answered.
+        Server::start(&podgate, |address, certificate, key| {
+            for path in [certificate, key] {
+                fs::write(path, save(&fs::read_to_string(path).unwrap())).unwrap();
+            }
+            let files = ["--tls-cert", certificate, "--tls-key", key, "--tls-ca", "ca.crt"];
+            podgate.spawn(&[&["serve", "--listen", address][..], &files].concat())
+        });
+        let strict = podgate.spawn(&["serve", "--listen=127.0.0.1:0", "--client-ca=ca.crt"]);
+        let said = |word| strict.log().contains(word);
+        eventually("it starts or fails", || said("listening") || said("error"));
+        assert!(said("listening"), "{name}");
+    }
+}
+
+#[test]
+fn a_registry_s_ca_and_credentials_are_read_alike() {
+    let with_password = Mock::start(|call| match call.authorization == Some(basic()) {
+        true => Reply::new(200).header("Docker-Content-Digest", &sha256("image")),
+        false => Reply::new(401).header("WWW-Authenticate", "Basic realm=x"),
+    });
+    // Any server with a private CA will do: that it answers shows that it was trusted.
+    let with_tls = podgate!().serve(&[]);
+    let (open, private) = (&with_password.address, &with_tls.https.url["https://".len()..]);
+    for Variant(name, save, _) in general_variants() {
+        let podgate = pinning(open).file("config.json", save(&docker_config(open, PASSWORD)));
+        let answer = review(&podgate, &[], &format!("{open}/app:1"));
+        assert!(answer.allowed, "{name}: {}", answer.message);
+    }
+    for Variant(name, save, _) in VARIANTS {
+        let podgate = pinning(private).file("ca.crt", save(&with_tls.https.ca));
+        let answer = review(&podgate, &["--registry-ca", "ca.crt"], &format!("{private}/app:1"));
+        assert!(answer.denial().ends_with("(404 Not Found)"), "{name}: {}", answer.message);
+    }
+}
+
+#[test]
+fn a_kubeconfig_is_read_alike() {
+    let cluster = Mock::start(|_| Reply::new(200).body(pod("default", "web")));
+    for Variant(name, save, _) in general_variants() {
+        let podgate = podgate!().file("kubeconfig", save(&kubeconfig(&cluster.address)));
+        let output = podgate.run(&["pod", "network", "web", "--ip", "10.1.0.5"]);
+        assert_eq!(output.stdout, "default/web: recorded\n", "{name}: {output}");
     }
 }
 

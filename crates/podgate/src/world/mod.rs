@@ -4,6 +4,7 @@ mod access;
 mod collection;
 mod memo;
 mod objects;
+pub mod pem;
 mod registry;
 mod reply;
 mod scheduler;

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, anyhow, ensure};
 use foldhash::HashMap;
 use podgate_engine::rules::images::Reference;
 use reqwest::{Certificate, Url, redirect};
@@ -15,6 +15,7 @@ use super::credentials::Keychain;
 use super::failure::Failure;
 use super::look_up::{LookUp, is_loopback};
 use crate::mutex::lock;
+use crate::world::pem;
 
 const MAX_LOOK_UPS_PER_REGISTRY: usize = 16;
 /// A `Retry-After` is honoured up to this long, for this many tags.
@@ -115,7 +116,8 @@ impl Client {
 }
 
 fn certificates(path: &Path) -> anyhow::Result<Vec<Certificate>> {
-    let certificates = Certificate::from_pem_bundle(&std::fs::read(path)?)?;
+    let text = pem::read(path).map_err(|problem| anyhow!(problem.message))?;
+    let certificates = Certificate::from_pem_bundle(text.as_bytes())?;
     ensure!(!certificates.is_empty(), "holds no PEM certificate");
     Ok(certificates)
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow};
 
 use crate::commands::serve::poll;
-use crate::input::Input;
+use crate::world::pem;
 
 /// The text of each file, or why one cannot be read.
 type Reading = Result<Vec<String>, String>;
@@ -40,9 +40,5 @@ pub fn follow<const N: usize>(
 }
 
 fn read(paths: &[PathBuf]) -> Reading {
-    let text = |path: &PathBuf| match Input::Named(path.clone()).read() {
-        Ok(file) => Ok(file.source.text().into()),
-        Err(problem) => Err(problem.to_string()),
-    };
-    paths.iter().map(text).collect()
+    paths.iter().map(|path| pem::read(path).map_err(|problem| problem.to_string())).collect()
 }
