@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use podgate_document::{Arena, Source};
-use podgate_testbed::{ControlPlane, Pods, conformance, eventually, json_lines, podgate, workload};
+use podgate_testbed::{
+    ControlPlane, Pods, conformance, eventually, files_under, json_lines, podgate, workload,
+};
 use serde_json::{Value, json};
 
 const DEFINITION: &str = "configuration/policy-configuration-definition.yaml";
@@ -74,13 +76,8 @@ fn the_other_public_policies_load_unless_they_are_broken() {
         ),
         ("validating-admission-policy-audit-annotation.yaml", "unknown field `key`"),
     ];
-    let mut paths =
-        vec![conformance("vap/kubernetes-website"), conformance("vap/kubescape/runtime-policies")];
-    while let Some(path) = paths.pop() {
-        if path.is_dir() {
-            paths.extend(fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()));
-            continue;
-        }
+    let folders = ["vap/kubernetes-website", "vap/kubescape/runtime-policies"];
+    for path in folders.iter().flat_map(|folder| files_under(&conformance(folder))) {
         let output = podgate!().stdin("").arg(&path).run(&["review", "-p"]);
         match broken.iter().find(|(name, _)| path.ends_with(name)) {
             Some((_, why)) => assert!(output.code == 2 && output.stderr.contains(why), "{output}"),
