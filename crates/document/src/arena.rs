@@ -5,6 +5,9 @@ use bumpalo::collections::{String as BumpString, Vec as BumpVec};
 
 use crate::{Entry, Value};
 
+/// Room for most messages. An arena grows downwards, so a string that outgrows its room is moved.
+const FORMAT_BYTES: usize = 256;
+
 /// The memory behind [`Value`]s. Everything in it is freed at once.
 #[derive(Debug, Default)]
 pub struct Arena(Bump);
@@ -34,17 +37,33 @@ impl Arena {
         self.0.alloc_str(text)
     }
 
+    /// All `parts`, one after another.
+    pub fn join(&self, parts: &[&str]) -> &str {
+        let length = parts.iter().map(|part| part.len()).sum();
+        let mut string = BumpString::with_capacity_in(length, &self.0);
+        parts.iter().for_each(|part| string.push_str(part));
+        string.into_bump_str()
+    }
+
     /// `format!` into the arena: `arena.format(format_args!("{a}/{b}"))`.
     pub fn format(&self, text: impl fmt::Display) -> &str {
-        let mut string = BumpString::new_in(&self.0);
+        let mut string = BumpString::with_capacity_in(FORMAT_BYTES, &self.0);
         // Only a broken `Display` can fail to write to memory.
         let _ = write!(string, "{text}");
+        string.shrink_to_fit();
         string.into_bump_str()
     }
 
     #[inline]
     pub fn copy<T: Copy>(&self, items: &[T]) -> &[T] {
         self.0.alloc_slice_copy(items)
+    }
+
+    /// The items of all `parts`, one after another.
+    pub fn concat<T: Copy>(&self, parts: &[&[T]]) -> &[T] {
+        let mut items = BumpVec::new_in(&self.0);
+        items.extend_from_slices_copy(parts);
+        items.into_bump_slice()
     }
 
     pub fn collect<T: Copy>(&self, items: impl IntoIterator<Item = T>) -> &[T] {

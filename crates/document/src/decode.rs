@@ -21,6 +21,11 @@ impl<'a> Node<'a> {
         seed_at(std::marker::PhantomData, self)
     }
 
+    /// The same, where a node that is null or missing reads as the default.
+    pub fn decode_or_default<T: Deserialize<'a> + Default>(self) -> Result<T, Invalid<'a>> {
+        self.decode().map(Option::unwrap_or_default)
+    }
+
     pub fn invalid(self, message: impl fmt::Display) -> Invalid<'a> {
         Invalid { path: self.path(), message: message.to_string() }
     }

@@ -118,4 +118,9 @@ impl<'a> Value<'a> {
         draft.set(path, value);
         draft.finish(arena)
     }
+
+    /// This map without `keys`.
+    pub fn without(self, arena: &'a Arena, keys: &[&str]) -> Self {
+        arena.map(self.entries().iter().copied().filter(|(key, _)| !keys.contains(key)))
+    }
 }

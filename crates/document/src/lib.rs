@@ -41,8 +41,8 @@ pub use edit::{Refusal, RefusalKind, Splice};
 pub use node::Node;
 pub use path::{Path, Step};
 pub use read::{
-    Document, MAX_ALIAS_BYTES, MAX_DEPTH, ReadError, ReadErrorKind, Unread, read_json,
-    read_json_sparing,
+    Document, MAX_ALIAS_BYTES, MAX_DEPTH, ReadError, ReadErrorKind, Room, Unread, read_json,
+    read_json_within,
 };
 pub use rebase::rebase;
 pub use source::{Position, Source};

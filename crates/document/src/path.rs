@@ -1,5 +1,7 @@
 use std::fmt::{self, Write};
 
+use memchr::memchr2;
+
 use crate::Arena;
 
 /// One step down a tree.
@@ -71,10 +73,13 @@ impl<'a> Path<'a> {
         out.push('/');
         match step {
             Step::Index(index) => _ = write!(out, "{index}"),
-            Step::Key(key) if key.bytes().any(|byte| matches!(byte, b'~' | b'/')) => {
-                out.push_str(&key.replace('~', "~0").replace('/', "~1"));
+            Step::Key(mut key) => {
+                while let Some(at) = memchr2(b'~', b'/', key.as_bytes()) {
+                    out.extend([&key[..at], if key.as_bytes()[at] == b'~' { "~0" } else { "~1" }]);
+                    key = &key[at + 1..];
+                }
+                out.push_str(key);
             }
-            Step::Key(key) => out.push_str(key),
         }
     }
 }
@@ -84,13 +89,14 @@ impl fmt::Display for Path<'_> {
         let Some((parent, step)) = self.split_last() else { return Ok(()) };
         parent.fmt(f)?;
         let is_word = |key: &str| {
-            !key.is_empty() && key.bytes().all(|b| b.is_ascii_alphanumeric() || b"_-".contains(&b))
+            !key.is_empty()
+                && key.bytes().all(|b| b.is_ascii_alphanumeric() || matches!(b, b'_' | b'-'))
         };
         match step {
             Step::Index(index) => write!(f, "[{index}]"),
             Step::Key(key) if !is_word(key) => write!(f, "[{key}]"),
             Step::Key(key) if parent.is_root() => f.write_str(key),
-            Step::Key(key) => write!(f, ".{key}"),
+            Step::Key(key) => f.write_char('.').and_then(|()| f.write_str(key)),
         }
     }
 }

@@ -2,6 +2,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use encoding_rs::UTF_8;
+use memchr::{memchr, memchr_iter, memmem};
 
 use crate::{Arena, Document, ReadError, ReadErrorKind, read};
 
@@ -41,10 +42,11 @@ impl Source {
     /// Splits the text before each `---` line, as kubectl does. The parts can be
     /// [`read`](Self::read) in parallel, and an error in one leaves the others readable.
     pub fn parts(&self) -> Vec<Range<usize>> {
+        const MARKER: &str = "\n---";
         let mut parts = Vec::new();
         let mut start = 0;
-        for (newline, marker) in self.text.match_indices("\n---") {
-            let next = self.text.as_bytes().get(newline + marker.len());
+        for newline in memmem::find_iter(self.text.as_bytes(), MARKER) {
+            let next = self.text.as_bytes().get(newline + MARKER.len());
             let follows_directive = self.text[start..].starts_with('%') && parts.is_empty();
             if next.is_none_or(u8::is_ascii_whitespace) && !follows_directive {
                 parts.push(start..newline + 1);
@@ -62,7 +64,7 @@ impl Source {
         part: Range<usize>,
     ) -> Result<Vec<Document<'a>>, ReadError> {
         let text = &self.text[part.clone()];
-        match text.find('\0') {
+        match memchr(0, text.as_bytes()) {
             Some(offset) => Err(ReadErrorKind::NotText.at(part.start + offset)),
             None => read::documents(arena, text, part.start),
         }
@@ -112,7 +114,7 @@ impl Source {
 
     fn line_starts(&self) -> &[usize] {
         self.line_starts.get_or_init(|| {
-            let later = self.text.match_indices('\n').map(|(offset, _)| offset + 1);
+            let later = memchr_iter(b'\n', self.text.as_bytes()).map(|offset| offset + 1);
             std::iter::once(0).chain(later).collect()
         })
     }

@@ -1,6 +1,7 @@
 use std::ops::Range;
 
-use crate::{Path, Step};
+use crate::value::Index;
+use crate::{Arena, Path, Step};
 
 /// Where each part of a document stands in its [`Source`](crate::Source), in bytes.
 #[derive(Clone, Copy, Debug, Default)]
@@ -9,9 +10,22 @@ pub struct Spans<'a> {
     pub(crate) key: Option<(usize, usize)>,
     pub(crate) value: (usize, usize),
     pub(crate) children: &'a [Spans<'a>],
+    /// For a large map, its children in the order of their names.
+    pub(crate) sorted: &'a [&'a Spans<'a>],
 }
 
 impl<'a> Spans<'a> {
+    #[inline]
+    pub(crate) fn around(arena: &'a Arena, value: (usize, usize), children: &'a [Self]) -> Self {
+        let mut spans = Self { value, children, ..Self::default() };
+        if children.len() > Index::SMALL && children[0].key.is_some() {
+            let mut sorted = Vec::from_iter(children);
+            sorted.sort_by_key(|child| child.name);
+            spans.sorted = arena.copy(&sorted);
+        }
+        spans
+    }
+
     /// The spans of what is written at `path`, if anything is.
     pub fn find(&'a self, path: Path<'_>) -> Option<&'a Self> {
         self.descend(path).ok()
@@ -52,9 +66,17 @@ impl<'a> Spans<'a> {
         let parent = self.descend(parent)?;
         let child = match step {
             Step::Index(index) => parent.children.get(index),
-            // The last of a repeated key is the one that counts.
-            Step::Key(key) => parent.children.iter().rfind(|child| child.name == key),
+            Step::Key(key) => parent.child(key),
         };
         child.ok_or(parent)
+    }
+
+    /// The last of a repeated key is the one that counts.
+    fn child(&self, key: &str) -> Option<&'a Self> {
+        if self.sorted.is_empty() {
+            return self.children.iter().rfind(|child| child.name == key);
+        }
+        let end = self.sorted.partition_point(|child| child.name <= key);
+        self.sorted[..end].last().copied().filter(|child| child.name == key)
     }
 }

@@ -1,7 +1,7 @@
 //! Files are read as kubectl reads them, and errors and values know their place.
 
 use podgate_document::{
-    Arena, MAX_DEPTH, Node, Position, ReadErrorKind, Source, Unread, read_json_sparing,
+    Arena, MAX_DEPTH, Node, Position, ReadErrorKind, Room, Source, Unread, read_json_within,
 };
 
 /// Each document as JSON.
@@ -130,9 +130,36 @@ fn columns_count_characters_however_long_the_line() {
 #[test]
 fn an_unread_list_is_checked_but_kept_as_text() {
     let (arena, unread) = (Arena::new(), Some(Unread { depth: 2, key: "x" }));
-    let read =
-        read_json_sparing(&arena, r#"{"x": [1], "a": {"x": [2, {}]}, "b": {"x": 3}}"#, unread);
+    let read = read_json_within(
+        &arena,
+        r#"{"x": [1], "a": {"x": [2, {}]}, "b": {"x": 3}}"#,
+        Room::ANY,
+        unread,
+    );
     assert_eq!(read.unwrap().to_string(), r#"{"x":[1],"a":{"x":"[2, {}]"},"b":{"x":3}}"#);
-    let broken = read_json_sparing(&arena, r#"{"a": {"x": [2, {]}}"#, unread).unwrap_err();
+    let broken =
+        read_json_within(&arena, r#"{"a": {"x": [2, {]}}"#, Room::ANY, unread).unwrap_err();
     assert!(matches!(broken.kind, ReadErrorKind::Json(_)));
+}
+
+#[test]
+fn a_tree_is_read_only_as_far_as_there_is_room() {
+    let (arena, room) = (Arena::new(), Room { values: 6, list_items: 3 });
+    let read = |text| read_json_within(&arena, text, room, None).map_err(|e| (e.kind, e.offset));
+    assert!(read(r#"{"a": [1, 2, 3], "b": 4}"#).is_ok());
+    assert_eq!(read("[1, 2, 3, 4]"), Err((ReadErrorKind::TooMany(room), 10)));
+    assert_eq!(read("[[1, 2], [3, 4]]"), Err((ReadErrorKind::TooMany(room), 13)));
+}
+
+#[test]
+fn a_key_of_a_large_map_is_found_where_it_was_last_written() {
+    let source = Source::new(String::from_iter((0..150).map(|n| format!("k{}: 1\n", n * 7 % 100))));
+    let arena = Arena::new();
+    let document = source.documents(&arena).unwrap()[0];
+    let line = |key| {
+        let spans = document.spans.find(Node::root(&arena, document.value).get(key).path())?;
+        Some(source.position(spans.value().start).line)
+    };
+    let lines = ["k0", "k7", "k50", "k93", "k", "k100", "z"].map(line);
+    assert_eq!(lines, [Some(101), Some(102), Some(51), Some(100), None, None, None]);
 }

@@ -13,7 +13,12 @@ pub(super) struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     pub fn new(arena: &'a Arena) -> Self {
-        Self { arena, items: Vec::new(), entries: Vec::with_capacity(24), spans: Vec::new() }
+        Self {
+            arena,
+            items: Vec::with_capacity(32),
+            entries: Vec::with_capacity(64),
+            spans: Vec::new(),
+        }
     }
 
     /// Closes the list whose items begin at `start`.
@@ -30,9 +35,9 @@ impl<'a> Builder<'a> {
         Value::Map(close(self.arena, &mut self.entries, start))
     }
 
-    /// Closes the spans of a list's or map's children, which begin at `start`.
-    pub fn children(&mut self, start: usize) -> &'a [Spans<'a>] {
-        close(self.arena, &mut self.spans, start)
+    /// Closes the spans of the list or map at `value`, whose children begin at `start`.
+    pub fn close_spans(&mut self, start: usize, value: (usize, usize)) -> Spans<'a> {
+        Spans::around(self.arena, value, close(self.arena, &mut self.spans, start))
     }
 
     #[cold]

@@ -2,11 +2,23 @@ use jiter::{Jiter, JiterError, Peek};
 
 use super::builder::Builder;
 use super::{Document, MAX_DEPTH, ReadError, ReadErrorKind};
-use crate::{Arena, Spans, Value};
+use crate::{Arena, Value};
 
 /// Reads exactly one JSON value, without spans.
 pub fn read_json<'a>(arena: &'a Arena, text: &'a str) -> Result<Value<'a>, ReadError> {
-    read_json_sparing(arena, text, None)
+    read_json_within(arena, text, Room::ANY, None)
+}
+
+/// How large a tree may be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Room {
+    pub values: usize,
+    /// In any one list.
+    pub list_items: usize,
+}
+
+impl Room {
+    pub const ANY: Self = Self { values: usize::MAX, list_items: usize::MAX };
 }
 
 /// A list that nobody will look into: the value of `key` in a map so many levels down.
@@ -16,13 +28,15 @@ pub struct Unread {
     pub key: &'static str,
 }
 
-/// Like [`read_json`], but an `unread` list is only checked, and is kept as a string of its JSON.
-pub fn read_json_sparing<'a>(
+/// Like [`read_json`], but stops at the first value that there is no `room` for. An `unread` list
+/// is only checked, and is kept as one string of its JSON.
+pub fn read_json_within<'a>(
     arena: &'a Arena,
     text: &'a str,
+    room: Room,
     unread: Option<Unread>,
 ) -> Result<Value<'a>, ReadError> {
-    let mut reader = Reader::<false> { unread, ..Reader::new(arena, text, 0) };
+    let mut reader = Reader::<false> { room, unread, ..Reader::new(arena, text, 0) };
     let value = reader.next_value(0).map_err(|error| *error)?;
     reader.jiter.finish()?;
     Ok(value)
@@ -52,6 +66,8 @@ struct Reader<'a, const SPANS: bool> {
     jiter: Jiter<'a>,
     text: &'a str,
     base: usize,
+    room: Room,
+    values: usize,
     unread: Option<Unread>,
     builder: Builder<'a>,
 }
@@ -62,6 +78,8 @@ impl<'a, const SPANS: bool> Reader<'a, SPANS> {
             jiter: Jiter::new(text.as_bytes()),
             text,
             base,
+            room: Room::ANY,
+            values: 0,
             unread: None,
             builder: Builder::new(arena),
         }
@@ -76,7 +94,9 @@ impl<'a, const SPANS: bool> Reader<'a, SPANS> {
     #[inline(always)]
     fn value(&mut self, peek: Peek, depth: usize) -> Step<Value<'a>> {
         let (start, first_child) = (self.jiter.current_index(), self.builder.spans.len());
+        self.values += 1;
         let value = match peek {
+            _ if self.values > self.room.values => return Err(self.too_many()),
             Peek::Array | Peek::Object if depth == MAX_DEPTH => {
                 return Err(ReadErrorKind::TooDeep.at(start).into());
             }
@@ -91,10 +111,15 @@ impl<'a, const SPANS: bool> Reader<'a, SPANS> {
         };
         if SPANS {
             let value = (self.base + start, self.base + self.jiter.current_index());
-            let children = self.builder.children(first_child);
-            self.builder.spans.push(Spans { value, children, ..Spans::default() });
+            let spans = self.builder.close_spans(first_child, value);
+            self.builder.spans.push(spans);
         }
         Ok(value)
+    }
+
+    #[cold]
+    fn too_many(&self) -> Box<ReadError> {
+        ReadErrorKind::TooMany(self.room).at(self.jiter.current_index()).into()
     }
 
     fn verbatim(&mut self) -> Step<Value<'a>> {
@@ -120,6 +145,9 @@ impl<'a, const SPANS: bool> Reader<'a, SPANS> {
         let start = self.builder.items.len();
         let mut next = self.jiter.known_array()?;
         while let Some(peek) = next {
+            if self.builder.items.len() - start == self.room.list_items {
+                return Err(self.too_many());
+            }
             let item = self.value(peek, depth)?;
             self.builder.items.push(item);
             next = self.jiter.array_step()?;

@@ -2,11 +2,10 @@
 
 mod builder;
 mod json;
-mod scalar;
 mod yaml;
 
-pub use json::{Unread, read_json, read_json_sparing};
-pub(crate) use scalar::plain_scalar;
+pub use json::{Room, Unread, read_json, read_json_within};
+pub(crate) use yaml::plain_scalar;
 
 use crate::{Arena, Spans, Value};
 
@@ -39,6 +38,8 @@ pub enum ReadErrorKind {
     Yaml(String),
     #[error("nested more than {MAX_DEPTH} levels deep")]
     TooDeep,
+    #[error("more than {} values, or {} items in one list", .0.values, .0.list_items)]
+    TooMany(Room),
     #[error("aliases expand to more than {} MiB", MAX_ALIAS_BYTES >> 20)]
     TooManyAliases,
     #[error("a NUL byte: this is not text, or is UTF-16 without a byte order mark")]

@@ -21,10 +21,8 @@ pub(crate) fn plain_scalar(text: &str) -> Value<'_> {
 fn number(text: &str) -> Option<Value<'static>> {
     match text.bytes().next()? {
         b'.' => float(text),
-        b'0'..=b'9' | b'+' | b'-' => {
-            let digits = text.replace('_', "");
-            integer(&digits).or_else(|| float(&digits))
-        }
+        b'0'..=b'9' | b'+' | b'-' if text.contains('_') => number(&text.replace('_', "")),
+        b'0'..=b'9' | b'+' | b'-' => integer(text).or_else(|| float(text)),
         _ => None,
     }
 }
