@@ -38,7 +38,7 @@ const KINDS_WITH_GENERATION: &[&str] = &[
 /// A UID or creation time that the object has serves as well as a fixed one, and is kept.
 pub fn prepared_for_create<'a>(arena: &'a Arena, object: Value<'a>) -> Value<'a> {
     let kind = object.get("kind").text();
-    let schema = Schema::of(object.get("apiVersion").text(), kind);
+    let schema = Schema::of_object(object);
     Edit::apply(arena, object, |object| {
         object.within("metadata", |metadata| {
             identify(metadata);

@@ -35,7 +35,15 @@ struct Search<'a> {
 struct Trail<'t, 'a>(Option<&'t Self>, Step<'a>);
 
 impl<'a> Search<'a> {
+    /// Most values are strings, which need no call.
+    #[inline(always)]
     fn visit(&mut self, of: &Type, value: Value<'a>, trail: Option<&Trail<'_, 'a>>) {
+        if !matches!((of, value), (Type::Str, Value::Str(_))) {
+            self.look_into(of, value, trail);
+        }
+    }
+
+    fn look_into(&mut self, of: &Type, value: Value<'a>, trail: Option<&Trail<'_, 'a>>) {
         match (of, value) {
             (Type::Struct(fields), Value::Map(entries)) => {
                 for &(key, value) in entries {
@@ -54,8 +62,15 @@ impl<'a> Search<'a> {
                     self.visit(of, item, Some(&Trail(trail, index.into())));
                 }
             }
-            _ if accepts(of, value) || self.errors.len() == MAX_TYPE_ERRORS => {}
-            _ => self.errors.push(Invalid { path: self.path(trail), message: message(of, value) }),
+            _ if accepts(of, value) => {}
+            _ => self.refuse(of, value, trail),
+        }
+    }
+
+    #[cold]
+    fn refuse(&mut self, of: &Type, value: Value<'a>, trail: Option<&Trail<'_, 'a>>) {
+        if self.errors.len() < MAX_TYPE_ERRORS {
+            self.errors.push(Invalid { path: self.path(trail), message: message(of, value) });
         }
     }
 
@@ -64,7 +79,6 @@ impl<'a> Search<'a> {
     }
 }
 
-#[inline]
 pub(super) fn accepts(of: &Type, value: Value<'_>) -> bool {
     match (of, value) {
         (_, Value::Null)
@@ -93,7 +107,6 @@ pub(super) fn time(text: &str) -> Option<Timestamp> {
     text.parse().ok().filter(|_| has_seconds)
 }
 
-#[cold]
 fn message(of: &Type, value: Value<'_>) -> String {
     let expected = match (of, value) {
         (Type::Int32 | Type::IntOrStr, Value::Int(_)) => "an integer that fits 32 bits",

@@ -1,78 +1,9 @@
-//! The built-in kinds' fields, as kube-apiserver 1.34 has them.
-//!
-//! The tables are written in this notation:
-//!
-//! | Written | Meaning |
-//! | --- | --- |
-//! | `a b: Str` | Fields `a` and `b`, dropped when empty or zero (Go's `omitempty`) |
-//! | `a: *Str` | Kept whenever it is set (a Go pointer) |
-//! | `a: !Str` | Always there, if only as a zero value |
-//! | `a: ?Str` | Always there, if only as null |
-//! | `a: Str = "x"` | With a default |
-//! | `[T]`, `[T as set]`, `[T by a b]` | A list that merges as a whole, by value, or by key |
-//! | `{T}`, `{T as atomic}` | A map that merges by key, or as a whole |
-//! | `S as atomic {…}` | A struct that merges as a whole |
-//! | `S from T {…}` | A struct that has `T`'s other fields too |
-//! | `S then f {…}` | A struct with defaults that depend on its other fields, which `f` sets |
-//!
-//! Of a `status`, only what the server fills in unasked is listed.
+//! The built-in kinds' fields, as kube-apiserver 1.34 has them: tables, in a [`notation`] of their own.
 #![expect(non_upper_case_globals, reason = "types go by their names in the API")]
 
-use podgate_document::Value;
-
-use super::edit::Edit;
-
-macro_rules! structs {
-    ($($name:ident $(as $merge:ident)? $(from $base:ident)? $(then $then:path)? { $($body:tt)* })*) => {$(
-        pub(in crate::api) static $name: Type = Type::Struct(&Struct {
-            fields: fields!([] $($body)*),
-            base: either!($(Some(&$base),)? None),
-            merge: either!($(merge!($merge),)? Merge::Granular),
-            then: either!($(Some($then),)? None),
-        });
-    )*};
-}
-
-macro_rules! fields {
-    ([$($done:expr,)*]) => { &[$($done,)*] };
-    ($done:tt $($name:ident)+: * $($rest:tt)+) => { fields!(@ $done Kept $($name)+: $($rest)+) };
-    ($done:tt $($name:ident)+: ! $($rest:tt)+) => { fields!(@ $done Emitted $($name)+: $($rest)+) };
-    ($done:tt $($name:ident)+: ? $($rest:tt)+) => { fields!(@ $done Nullable $($name)+: $($rest)+) };
-    ($done:tt $($name:ident)+: $($rest:tt)+) => { fields!(@ $done Dropped $($name)+: $($rest)+) };
-    (@ [$($done:tt)*] $zero:ident $($name:ident)+: $type:tt $(= $default:expr)?; $($rest:tt)*) => {
-        fields!([$($done)* Field {
-            names: &[$(stringify!($name)),+],
-            of: &type_of!($type),
-            zero: Zero::$zero,
-            default: either!($(Some(|| Value::from($default)),)? None),
-        },] $($rest)*)
-    };
-}
-
-macro_rules! type_of {
-    ([$item:ident]) => { Type::List(&$item, Merge::Atomic) };
-    ([$item:ident as $merge:ident]) => { Type::List(&$item, merge!($merge)) };
-    ([$item:ident by $($key:ident)+]) => { Type::List(&$item, Merge::Keyed(&[$(stringify!($key)),+])) };
-    ({$item:ident}) => { Type::Map(&$item, Merge::Granular) };
-    ({$item:ident as $merge:ident}) => { Type::Map(&$item, merge!($merge)) };
-    ($name:ident) => { $name };
-}
-
-macro_rules! merge {
-    (atomic) => {
-        Merge::Atomic
-    };
-    (set) => {
-        Merge::Set
-    };
-}
-
-/// The first of its arguments.
-macro_rules! either {
-    ($first:expr $(, $second:expr)?) => {
-        $first
-    };
-}
+#[macro_use]
+mod notation;
+mod model;
 
 pub(super) mod cluster;
 pub(super) mod meta;
@@ -82,98 +13,9 @@ pub(super) mod storage;
 pub(super) mod volume;
 pub(super) mod workload;
 
-/// What the tables are written with.
-mod notation {
-    pub(super) use podgate_document::Value;
-
-    pub(super) use super::Type::{
-        Amount, Bool, Bytes, Int32, Int64, IntOrStr, Quantity, Str, Time,
-    };
-    pub(super) use super::meta::*;
-    pub(super) use super::{Field, Merge, Struct, Type, Zero};
-    pub(super) use crate::api::edit::EMPTY;
-}
-
-#[derive(Debug)]
-pub(super) enum Type {
-    Bool,
-    Int32,
-    Int64,
-    IntOrStr,
-    Str,
-    /// Base64.
-    Bytes,
-    Time,
-    Quantity,
-    /// A quantity in a list of resources, which is rounded up to thousandths.
-    Amount,
-    List(&'static Type, Merge),
-    Map(&'static Type, Merge),
-    Struct(&'static Struct),
-}
-
-#[derive(Debug)]
-pub(super) struct Struct {
-    fields: &'static [Field],
-    base: Option<&'static Type>,
-    merge: Merge,
-    pub then: Option<fn(&mut Edit<'_>)>,
-}
-
-/// The fields of a struct that are alike in all but name.
-#[derive(Debug)]
-pub(super) struct Field {
-    pub names: &'static [&'static str],
-    pub of: &'static Type,
-    pub zero: Zero,
-    pub default: Option<fn() -> Value<'static>>,
-}
-
-/// What becomes of a field that is empty, false or 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Zero {
-    Dropped,
-    Kept,
-    /// Kept, and put there if the field is missing.
-    Emitted,
-    /// Kept, and null is put there if the field is missing.
-    Nullable,
-}
-
-/// How server-side apply combines two values.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Merge {
-    /// One replaces the other. So it is with every scalar.
-    Atomic,
-    /// A map or struct, key by key.
-    Granular,
-    /// A list of distinct scalars.
-    Set,
-    /// A list of structs, which these fields tell apart.
-    Keyed(&'static [&'static str]),
-}
-
-impl Struct {
-    #[inline]
-    pub fn field(&self, name: &str) -> Option<&'static Field> {
-        let own = self.fields.iter().find(|field| field.names.contains(&name));
-        own.or_else(|| self.base()?.field(name))
-    }
-
-    pub fn fields(&self) -> impl Iterator<Item = &'static Field> {
-        std::iter::successors(Some(self), |this| this.base()).flat_map(|this| this.fields)
-    }
-
-    fn base(&self) -> Option<&'static Self> {
-        self.base?.as_struct()
-    }
-}
-
-impl Type {
-    fn as_struct(&self) -> Option<&'static Struct> {
-        if let Self::Struct(this) = self { Some(this) } else { None }
-    }
-}
+pub use model::Merge;
+pub(super) use model::{Field, Struct, Type, Zero};
+use podgate_document::Value;
 
 /// A place in a built-in kind.
 ///
@@ -232,6 +74,10 @@ impl Schema {
             }
             _ => return None,
         }))
+    }
+
+    pub fn of_object(object: Value<'_>) -> Option<Self> {
+        Self::of(object.get("apiVersion").text(), object.get("kind").text())
     }
 
     /// The `metadata` of any kind, a custom one too.
