@@ -3,13 +3,13 @@
 use foldhash::HashSet;
 use podgate_document::{Arena, Path, Value};
 
+use crate::api::Schema;
 use crate::context::Context;
 use crate::facts::{Answer, Unanswered};
 use crate::rules::{Entry, Rule, Stage};
 use crate::workload::pod_from_template;
 use crate::{
-    Action, Decision, Facts, Finding, Fix, Kind, Operation, Pending, PolicySet, Reason, Request,
-    Turn, api,
+    Action, Decision, Facts, Finding, Fix, Pending, PolicySet, Reason, Request, Turn, api,
 };
 
 pub(crate) const MALFORMED: &str = "request/malformed";
@@ -196,16 +196,16 @@ impl<'a> Context<'a> {
         }
         let pod =
             pod_from_template(arena, owner.object, owner.object.at(template), owner.namespace);
+        // A built-in workload from a file has just been given its defaults, template and all.
+        let is_decoded =
+            self.origin == Origin::Manifest && Schema::of_object(owner.object).is_some();
+        let decoded = if is_decoded { owner.object.at(template).get("spec") } else { Value::Null };
+        let pod = api::with_builtin_plugins(arena, api::with_defaults_around(arena, pod, decoded));
         let request = Request {
-            kind: Kind::POD,
-            resource: Kind::core("pods"),
             name: "",
-            operation: Operation::Create,
             user: workload.controller(arena),
-            object: api::with_builtin_plugins(arena, api::with_defaults(arena, pod)),
-            old_object: Value::Null,
             options: Value::Null,
-            ..owner
+            ..owner.for_pod(pod, None)
         };
         let mut pod = Context::new(arena, self.policies, self.facts, self.origin, request);
         let previous = self.previous.filter(|_| !self.is_held_to_more());

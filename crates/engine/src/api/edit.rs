@@ -22,7 +22,10 @@ impl<'a> Edit<'a> {
     }
 
     pub fn get(&self, path: &str) -> Value<'a> {
-        path.split('.').fold(self.value, Value::get)
+        match split(path) {
+            (key, "") => self.value.get(key),
+            (key, rest) => Self { value: self.value.get(key), ..*self }.get(rest),
+        }
     }
 
     pub fn has(&self, path: &str) -> bool {
@@ -41,7 +44,7 @@ impl<'a> Edit<'a> {
         let (entries, value) = (self.value.entries(), value.into());
         let at = entries.iter().position(|entry| entry.0 == key).unwrap_or(entries.len());
         let (before, after) = (&entries[..at], entries.get(at + 1..).unwrap_or_default());
-        self.value = self.arena.map(before.iter().chain(&[(key, value)]).chain(after).copied());
+        self.value = Value::Map(self.arena.concat(&[before, &[(key, value)], after]));
     }
 
     /// Sets `key` unless it is set, or `value` is null.
@@ -67,8 +70,7 @@ impl<'a> Edit<'a> {
 
     pub fn remove(&mut self, key: &str) {
         if self.value.find(key).is_some() {
-            self.value =
-                self.arena.map(self.value.entries().iter().filter(|e| e.0 != key).copied());
+            self.value = self.value.without(self.arena, &[key]);
         }
     }
 
@@ -76,7 +78,7 @@ impl<'a> Edit<'a> {
         if let list @ (Value::List(_) | Value::Null) = self.value.get(key)
             && !items.is_empty()
         {
-            self.set(key, self.arena.list(list.items().iter().chain(items).copied()));
+            self.set(key, Value::List(self.arena.concat(&[list.items(), items])));
         }
     }
 
@@ -90,13 +92,16 @@ impl<'a> Edit<'a> {
         self.within(path, |list| {
             if let Value::List(items) = list.value {
                 let changed = items.iter().map(|&item| Self::apply(list.arena, item, &mut change));
-                list.value = list.arena.list(changed);
+                let changed = list.arena.collect(changed);
+                if !changed.iter().zip(items).all(|(new, &old)| new.is_shared_with(old)) {
+                    list.value = Value::List(changed);
+                }
             }
         });
     }
 
     fn descend(&mut self, path: &'a str, change: &mut dyn FnMut(&mut Self)) {
-        let (key, rest) = path.split_once('.').unwrap_or((path, ""));
+        let (key, rest) = split(path);
         let old = self.value.get(key);
         let new = Self::apply(self.arena, old, |child| match rest {
             "" => change(child),
@@ -106,4 +111,11 @@ impl<'a> Edit<'a> {
             self.set(key, new);
         }
     }
+}
+
+/// The first key of a path, and the rest. Keys are too short for `split_once` to pay.
+#[inline]
+fn split(path: &str) -> (&str, &str) {
+    let dot = path.bytes().position(|byte| byte == b'.');
+    dot.map_or((path, ""), |dot| (&path[..dot], &path[dot + 1..]))
 }

@@ -21,6 +21,7 @@ mod types;
 
 pub use create::prepared_for_create;
 pub use defaults::with_defaults;
+pub(crate) use defaults::with_defaults_around;
 pub use plugins::with_builtin_plugins;
 pub use podgate_cel::Quantity;
 pub(crate) use resources::quantity;

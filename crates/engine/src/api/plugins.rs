@@ -1,6 +1,8 @@
 //! The mutating admission plugins that every cluster runs on a new pod.
 
-use podgate_document::{Arena, Value};
+use std::sync::LazyLock;
+
+use podgate_document::{Arena, Value, read_json};
 
 use super::edit::Edit;
 use super::resources::CONTAINER_LISTS;
@@ -8,11 +10,14 @@ use super::resources::CONTAINER_LISTS;
 const TOKEN_VOLUME_PREFIX: &str = "kube-api-access-";
 const TOKEN_VOLUME_NAME: &str = "kube-api-access-xxxxx";
 const TOKEN_PATH: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
-const TOKEN_SOURCE: &str = r#"{"defaultMode": 420, "sources": [
-    {"serviceAccountToken": {"expirationSeconds": 3607, "path": "token"}},
-    {"configMap": {"name": "kube-root-ca.crt", "items": [{"key": "ca.crt", "path": "ca.crt"}]}},
-    {"downwardAPI": {"items": [{"path": "namespace",
-        "fieldRef": {"apiVersion": "v1", "fieldPath": "metadata.namespace"}}]}}]}"#;
+static TOKEN_SOURCE: LazyLock<Value<'static>> = LazyLock::new(|| {
+    let json = r#"{"defaultMode": 420, "sources": [
+        {"serviceAccountToken": {"expirationSeconds": 3607, "path": "token"}},
+        {"configMap": {"name": "kube-root-ca.crt", "items": [{"key": "ca.crt", "path": "ca.crt"}]}},
+        {"downwardAPI": {"items": [{"path": "namespace",
+            "fieldRef": {"apiVersion": "v1", "fieldPath": "metadata.namespace"}}]}}]}"#;
+    read_json(Box::leak(Box::default()), json).unwrap_or_default()
+});
 
 /// A new, defaulted pod as webhooks first see it: with a service account and its token, the two
 /// default tolerations, and a priority. Lists only grow at their ends.
@@ -58,7 +63,7 @@ fn service_account(spec: &mut Edit<'_>) {
         });
     }
     if is_mounted && existing.is_none() {
-        spec.append("volumes", &[spec.arena.map([name, ("projected", spec.json(TOKEN_SOURCE))])]);
+        spec.append("volumes", &[spec.arena.map([name, ("projected", *TOKEN_SOURCE)])]);
     }
 }
 

@@ -23,7 +23,10 @@ pub(super) fn respelled<'a>(
 ) -> Value<'a> {
     let Some(text) = spelling(value) else { return value };
     match Quantity::parse(&text).map(change) {
-        Ok(quantity) if quantity.is_verbatim() => arena.str(&text).into(),
+        Ok(quantity) if quantity.is_verbatim() => match text {
+            Cow::Borrowed(text) => text.into(),
+            Cow::Owned(text) => arena.str(&text).into(),
+        },
         Ok(quantity) => arena.format(quantity).into(),
         Err(_) => value,
     }

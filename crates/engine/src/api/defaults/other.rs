@@ -4,6 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use podgate_document::Value;
 
 use crate::api::edit::Edit;
+use crate::facts::NAME_LABEL;
 
 pub const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
 
@@ -58,8 +59,7 @@ pub fn secret<'a>(secret: &mut Edit<'a>) {
 
 pub fn namespace(namespace: &mut Edit<'_>) {
     if let name @ Value::Str(_) = namespace.get("metadata.name") {
-        namespace
-            .within("metadata.labels", |labels| labels.set("kubernetes.io/metadata.name", name));
+        namespace.within("metadata.labels", |labels| labels.set(NAME_LABEL, name));
     }
 }
 
