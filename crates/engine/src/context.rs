@@ -45,6 +45,8 @@ pub(crate) struct Context<'a> {
     pub previous: Option<Pod<'a>>,
     template: Option<Pod<'a>>,
     namespace: Cell<Option<Value<'a>>>,
+    /// Those that cover the pod, with its labels as they now are.
+    exceptions: Cell<Option<&'a [&'a Exception]>>,
 }
 
 impl<'a> Context<'a> {
@@ -76,6 +78,7 @@ impl<'a> Context<'a> {
             previous: pod_in(request.old_object).filter(|_| request.operation == Operation::Update),
             template,
             namespace: Cell::new(None),
+            exceptions: Cell::new(None),
         }
     }
 
@@ -159,6 +162,7 @@ impl<'a> Context<'a> {
     pub fn replace(&mut self, object: Value<'a>) {
         if !object.is_shared_with(self.request.object) {
             self.request.object = object;
+            self.exceptions.set(None);
             self.template =
                 self.workload.and_then(|kind| kind.template(self.object())).map(Pod::new);
         }
@@ -171,9 +175,14 @@ impl<'a> Context<'a> {
 
     /// The exception that waives `rule` for this pod or, if given, this container of it.
     pub fn exception(&self, rule: &str, container: Option<&str>) -> Option<&'a Exception> {
-        self.policy
-            .allows_exceptions
-            .then(|| self.policies.exceptions().find(self, rule, container))?
+        if !self.policy.allows_exceptions {
+            return None;
+        }
+        let covering = self.exceptions.get().unwrap_or_else(|| {
+            self.arena.collect(self.policies.exceptions().iter().filter(|e| e.covers(self)))
+        });
+        self.exceptions.set(Some(covering));
+        covering.iter().copied().find(|exception| exception.waives(rule, container))
     }
 
     /// Records a finding under the current policy, its action and any exception.

@@ -70,15 +70,6 @@ impl Exceptions {
         self.0.iter()
     }
 
-    pub(crate) fn find(
-        &self,
-        cx: &Context<'_>,
-        rule: &str,
-        container: Option<&str>,
-    ) -> Option<&Exception> {
-        self.iter().find(|exception| exception.waives(cx, rule, container))
-    }
-
     /// Whether finding an exception can need the request's Namespace.
     pub(crate) fn read_namespace(&self) -> bool {
         self.iter().any(|exception| !exception.pods.namespace_selector.is_everything())
@@ -110,18 +101,23 @@ impl Exception {
         Ok(Self { name: name.into(), expires, rules, pods, containers })
     }
 
-    fn waives(&self, cx: &Context<'_>, rule: &str, container: Option<&str>) -> bool {
+    /// Whether it is in force, and about the request's pod.
+    pub(crate) fn covers(&self, cx: &Context<'_>) -> bool {
+        self.pods.covers_namespace(cx) == Ok(true)
+            && self.pods.pod_selector.matches(cx.labels())
+            && self.is_in_force(cx)
+    }
+
+    /// Whether it waives `rule` for a pod that it covers or, if given, for this container of it.
+    pub(crate) fn waives(&self, rule: &str, container: Option<&str>) -> bool {
         let is_listed = match rule {
             // Too risky for a `*` to cover: the field is then read as unset.
             MALFORMED => self.rules.iter().any(|listed| listed == rule),
             _ => !rule.starts_with("request/") && glob::any_matches(&self.rules, rule),
         };
         is_listed
-            && self.pods.covers_namespace(cx) == Ok(true)
             && (self.containers.is_empty()
                 || container.is_some_and(|name| glob::any_matches(&self.containers, name)))
-            && self.pods.pod_selector.matches(cx.labels())
-            && self.is_in_force(cx)
     }
 
     /// Whether an update's labels take its template out of the exception.
