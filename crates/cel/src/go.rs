@@ -1,11 +1,20 @@
-//! Go's ways of printing values, which show in results and error messages.
+//! Go's ways of reading and printing values, which show in results and error messages.
 
 use std::fmt::{self, Display, Write};
 
 use crate::value::Value;
 
+/// `strconv.ParseBool`.
+pub fn parse_bool(text: &str) -> Option<bool> {
+    match text {
+        "1" | "t" | "T" | "true" | "True" | "TRUE" => Some(true),
+        "0" | "f" | "F" | "false" | "False" | "FALSE" => Some(false),
+        _ => None,
+    }
+}
+
 /// `%q`: a double-quoted string with escapes.
-pub(crate) struct Quoted<'a>(pub &'a str);
+pub struct Quoted<'a>(pub &'a str);
 
 impl Display for Quoted<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -16,7 +16,7 @@
 //! assert!(matches!(evaluation.run(&program), Ok(Value::Bool(true))));
 //! ```
 //!
-//! The rest of podgate shares [`names`], [`Quantity`] and [`go_regex`] with the libraries here.
+//! The rest of podgate shares [`go`], [`names`], [`Quantity`] and [`go_regex`] with the libraries here.
 //!
 //! # What comes from the `cel` crate
 //!
@@ -32,7 +32,7 @@
 mod compile;
 mod error;
 mod eval;
-mod go;
+pub mod go;
 mod library;
 pub mod names;
 mod program;

@@ -166,7 +166,7 @@ impl<'a> Request<'a> {
             object: object.value(),
             old_object: old_object.value(),
             options: request.get("options").value(),
-            dry_run: request.get("dryRun").decode::<Option<bool>>()?.unwrap_or_default(),
+            dry_run: request.get("dryRun").decode_or_default::<bool>()?,
         })
     }
 
@@ -190,7 +190,7 @@ impl<'a> Request<'a> {
 }
 
 fn text<'a>(node: Node<'a>) -> Result<&'a str, Invalid<'a>> {
-    node.decode::<Option<&str>>().map(Option::unwrap_or_default)
+    node.decode_or_default::<&str>()
 }
 
 fn map(node: Node<'_>) -> Result<Node<'_>, Invalid<'_>> {

@@ -1,6 +1,6 @@
 //! Refuses what the API server would, where a rule would read it as unset and let it through.
 
-use podgate_document::{Invalid, Node, Value};
+use podgate_document::{Arena, Invalid, Path, Step, Value};
 
 use crate::admission::MALFORMED;
 use crate::context::{Context, TYPE_CHECK};
@@ -63,22 +63,29 @@ impl<'a> Context<'a> {
             return self.changes(|pod| pod.node.value()).then(|| stray.invalid(problem));
         }
         let spec = workload.pod_spec_path()?;
-        let stray = containers_outside(&spec, "", self.object())?;
+        let own = pod.map(|pod| pod.spec.value()).unwrap_or_default();
+        let stray = self.object().at(containers_outside(self.arena, own, self.request.object)?);
         Some(stray.invalid(format_args!("containers belong in `{spec}`; check the indentation")))
     }
 }
 
-/// The first list of containers at or below `node`, the value of `key`, that is not in `spec`.
-fn containers_outside<'a>(spec: &str, key: &str, node: Node<'a>) -> Option<Node<'a>> {
-    match (key, node.value()) {
-        ("containers" | "initContainers" | "ephemeralContainers", Value::List([_, ..]))
-            if node.path().to_string() != format!("{spec}.{key}") =>
-        {
-            Some(node)
-        }
-        // The server writes the first two, and a Rollout's plugins take any settings.
-        ("status" | "managedFields" | "plugin" | "plugins", _) => None,
-        (_, Value::List(_)) => node.items().find_map(|item| containers_outside(spec, "", item)),
-        _ => node.entries().find_map(|(key, child)| containers_outside(spec, key, child)),
+/// The way from `value` to the first list of containers that is not a field of `spec`.
+fn containers_outside<'a>(arena: &'a Arena, spec: Value<'a>, value: Value<'a>) -> Option<Path<'a>> {
+    let below = |step: Step<'a>, child| {
+        let rest = match (step, child) {
+            (
+                Step::Key("containers" | "initContainers" | "ephemeralContainers"),
+                Value::List([_, ..]),
+            ) if !value.is_shared_with(spec) => Path::ROOT,
+            // The server writes the first two, and a Rollout's plugins take any settings.
+            (Step::Key("status" | "managedFields" | "plugin" | "plugins"), _) => return None,
+            (_, Value::List(_) | Value::Map(_)) => containers_outside(arena, spec, child)?,
+            _ => return None,
+        };
+        Some(Path::ROOT.join(arena, step).concat(arena, rest))
+    };
+    match value {
+        Value::List(items) => (0..).zip(items).find_map(|(at, &item)| below(Step::Index(at), item)),
+        _ => value.entries().iter().find_map(|&(key, child)| below(Step::Key(key), child)),
     }
 }

@@ -1,31 +1,10 @@
 //! Wording that Kubernetes' messages share.
 
-use std::fmt::{self, Display, Write};
+use std::fmt::{self, Display};
 
 /// A string as Go's `%q` prints it.
 pub fn quoted(text: &str) -> impl Display {
-    fmt::from_fn(move |f| {
-        f.write_char('"')?;
-        for c in text.chars() {
-            match c {
-                '"' | '\\' | '\n' | '\r' | '\t' => c.escape_default().fmt(f)?,
-                '\x07' => f.write_str("\\a")?,
-                '\x08' => f.write_str("\\b")?,
-                '\x0b' => f.write_str("\\v")?,
-                '\x0c' => f.write_str("\\f")?,
-                _ if c.is_ascii_control() => write!(f, "\\x{:02x}", u32::from(c))?,
-                _ if c.is_ascii() || is_printable(c) => f.write_char(c)?,
-                ..='\u{ffff}' => write!(f, "\\u{:04x}", u32::from(c))?,
-                _ => write!(f, "\\U{:08x}", u32::from(c))?,
-            }
-        }
-        f.write_char('"')
-    })
-}
-
-/// Rust and Go escape the same characters, except that Rust escapes an accent that starts a string.
-fn is_printable(c: char) -> bool {
-    String::from_iter(['a', c]).escape_debug().count() == 2
+    podgate_cel::go::Quoted(text)
 }
 
 /// The items with `, ` between them. Past any real pod's count, the rest are only counted, so

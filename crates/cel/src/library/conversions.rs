@@ -41,15 +41,12 @@ pub(super) fn refused<'a>(runtime: &Runtime<'a>, value: Value<'a>, to: Type<'_>)
 }
 
 fn to_bool<'a>(runtime: &Runtime<'a>, args: &[Value<'a>]) -> Result<'a> {
-    match args[0] {
-        Value::Bool(true) | Value::Str("1" | "t" | "T" | "true" | "True" | "TRUE") => {
-            Ok(Value::Bool(true))
-        }
-        Value::Bool(false) | Value::Str("0" | "f" | "F" | "false" | "False" | "FALSE") => {
-            Ok(Value::Bool(false))
-        }
-        other => Err(refused(runtime, other, Bool)),
-    }
+    let converted = match args[0] {
+        Value::Bool(value) => Some(value),
+        Value::Str(text) => go::parse_bool(text),
+        _ => None,
+    };
+    converted.map(Value::Bool).ok_or_else(|| refused(runtime, args[0], Bool))
 }
 
 fn to_int<'a>(runtime: &Runtime<'a>, args: &[Value<'a>]) -> Result<'a> {

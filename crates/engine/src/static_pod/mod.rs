@@ -133,8 +133,7 @@ fn only_local(annotations: Node<'_>) -> Value<'_> {
 }
 
 fn without_local(annotations: Node<'_>) -> Value<'_> {
-    let all = annotations.value().entries().iter().copied();
-    annotations.arena().map(all.filter(|(key, _)| !LOCAL.contains(key)))
+    annotations.without(annotations.arena(), &LOCAL)
 }
 
 impl<'a> StaticPod<'a> {

@@ -54,9 +54,9 @@ pub(super) struct Role<'a> {
 impl<'a> Role<'a> {
     pub fn read(object: Node<'a>) -> Result<Self, Invalid<'a>> {
         let metadata = object.get("metadata");
-        let mut rules: Vec<_> = object.get("rules").decode::<Option<_>>()?.unwrap_or_default();
+        let mut rules: Vec<_> = object.get("rules").decode_or_default()?;
         let selectors = object.get("aggregationRule").get("clusterRoleSelectors");
-        let mut aggregates: Vec<_> = selectors.decode::<Option<_>>()?.unwrap_or_default();
+        let mut aggregates: Vec<_> = selectors.decode_or_default()?;
         if !is_cluster_wide(object) {
             aggregates.clear();
         }

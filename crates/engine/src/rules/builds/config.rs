@@ -100,9 +100,8 @@ pub(super) fn take(input: &mut Input<'_>) -> (Named<Defaults>, Named<Overrides>)
 
 /// The older kinds keep their settings beside `kind`.
 fn older<'a, T: Deserialize<'a>>(object: Node<'a>) -> Result<T, Invalid<'a>> {
-    let (arena, fields) = (object.arena(), object.value().entries().iter().copied());
-    let settings = fields.filter(|(key, _)| !["apiVersion", "kind", "metadata"].contains(key));
-    Node::root(arena, arena.map(settings)).decode()
+    let arena = object.arena();
+    Node::root(arena, object.without(arena, &["apiVersion", "kind", "metadata"])).decode()
 }
 
 impl ClusterDefaults {

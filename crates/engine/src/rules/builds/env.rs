@@ -31,7 +31,7 @@ fn description<'a>(
     build: Value<'a>,
 ) -> Result<Vec<Pair<'a>>, Invalid<'a>> {
     let (arena, git) = (layout.spec.arena(), layout.source("git"));
-    let text = |node: Node<'a>| node.decode::<Option<&str>>().map(Option::unwrap_or_default);
+    let text = |node: Node<'a>| node.decode_or_default::<&str>();
     let has_context = !layout.is_custom() || !git.is_null();
     let mut pairs = vec![
         (BUILD_VARIABLE, arena.format(build)),

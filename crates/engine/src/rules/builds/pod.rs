@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use podgate_cel::go;
 use podgate_cel::names;
 use podgate_document::{Invalid, Node, Value, read_json};
 use serde::Deserialize;
@@ -10,7 +11,7 @@ use serde_json::{Value as Json, json};
 use super::build::{BUILD_NAME, EditedFields, Method, OS_LABEL, Strategy};
 use super::{env, volumes};
 use crate::Kind;
-use crate::rules::edits::{as_label_value, go_bool};
+use crate::rules::edits::as_label_value;
 
 pub const BUILDER_IMAGE: &str = "quay.io/openshift/origin-docker-builder:latest";
 const API_VERSION: &str = "build.openshift.io/v1";
@@ -111,7 +112,7 @@ impl<'a> Layout<'a, '_> {
     }
 
     fn is_privileged(&self) -> bool {
-        self.strategy.variable("BUILD_PRIVILEGED").and_then(go_bool) != Some(false)
+        self.strategy.variable("BUILD_PRIVILEGED").and_then(go::parse_bool) != Some(false)
     }
 
     /// `build` is the Build's own metadata.

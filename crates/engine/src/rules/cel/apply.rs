@@ -4,7 +4,6 @@ use foldhash::{HashMap, HashSet};
 use podgate_document::{Arena, Node, Value};
 
 use super::shape::{Combine, Shape};
-use super::view::without;
 
 /// `object` with `patch` merged into it. An error is in the API server's words.
 pub(super) fn apply<'a>(
@@ -14,7 +13,7 @@ pub(super) fn apply<'a>(
     patch: Value<'a>,
 ) -> Result<Value<'a>, String> {
     // A configuration cannot change what kind of object this is.
-    let patch = without(arena, patch, &["apiVersion", "kind"]);
+    let patch = patch.without(arena, &["apiVersion", "kind"]);
     let mut atomic = Vec::new();
     let vetted = match shape.type_error(Node::root(arena, patch)) {
         Some(error) => Err(format!(".{error}")),

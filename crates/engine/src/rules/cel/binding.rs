@@ -71,7 +71,7 @@ impl Binding {
 
 fn read_actions<'a>(field: Node<'a>, version: &str) -> Result<Vec<ValidationAction>, Invalid<'a>> {
     use ValidationAction::{Deny, Warn};
-    let actions = field.decode::<Option<Vec<_>>>()?.unwrap_or_default();
+    let actions = field.decode_or_default::<Vec<_>>()?;
     match actions[..] {
         // The first version had no such field.
         [] if version == "v1alpha1" => Ok(vec![Deny]),

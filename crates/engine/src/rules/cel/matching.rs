@@ -60,7 +60,7 @@ enum MatchPolicy {
 
 impl Matcher {
     pub fn read(node: Node<'_>) -> Result<Self, Invalid<'_>> {
-        let matcher = node.decode::<Option<Self>>()?.unwrap_or_default();
+        let matcher = node.decode_or_default::<Self>()?;
         let rules =
             node.get("resourceRules").items().chain(node.get("excludeResourceRules").items());
         let mut lists = rules.flat_map(|rule| {

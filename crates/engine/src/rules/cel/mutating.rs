@@ -49,8 +49,7 @@ impl Mutating {
         if mutations.is_empty() {
             return Err(spec.get("mutations").invalid("at least one mutation is required"));
         }
-        let reinvocation =
-            spec.get("reinvocationPolicy").decode::<Option<_>>()?.unwrap_or_default();
+        let reinvocation = spec.get("reinvocationPolicy").decode_or_default()?;
         Ok(Self { mutations, reinvocation })
     }
 }

@@ -86,8 +86,7 @@ impl<T> Bound<T> {
             let rules = spec.get("matchConstraints").get("resourceRules");
             return Err(rules.invalid("at least one rule is required"));
         }
-        let failure_policy =
-            spec.get("failurePolicy").decode::<Option<FailurePolicy>>()?.unwrap_or_default();
+        let failure_policy = spec.get("failurePolicy").decode_or_default::<FailurePolicy>()?;
         Ok(Self {
             name: name.into(),
             bindings: Vec::new(),

@@ -72,7 +72,7 @@ impl Validation {
     fn read<'a>(node: Node<'a>, compiler: &Compiler<'_>) -> Result<Self, Invalid<'a>> {
         let test = expression(compiler, node.get("expression"), Role::Condition)?;
         let field = node.get("message");
-        let message = match field.decode::<Option<&str>>()?.unwrap_or_default().trim() {
+        let message = match field.decode_or_default::<&str>()?.trim() {
             "" => format!("failed expression: {}", test.source().trim()),
             text if text.contains(['\n', '\r']) => {
                 return Err(field.invalid("message must not contain line breaks"));

@@ -1,6 +1,6 @@
 //! `request` and `namespaceObject`, as the API server presents them.
 
-use podgate_document::{Arena, Entry, Value};
+use podgate_document::{Entry, Value};
 
 use super::matching::is_namespace;
 use crate::context::Context;
@@ -73,14 +73,10 @@ pub(super) fn namespace<'a>(cx: &Context<'a>) -> Answer<Value<'a>> {
     if namespace.find("status").is_none() {
         namespace = api::prepared_for_create(arena, api::with_defaults(arena, namespace));
     }
-    let metadata = without(arena, namespace.get("metadata"), &["managedFields", "ownerReferences"]);
+    let metadata = namespace.get("metadata").without(arena, &["managedFields", "ownerReferences"]);
     Ok(arena.map([
         ("metadata", metadata),
         ("spec", namespace.get("spec")),
         ("status", namespace.get("status")),
     ]))
-}
-
-pub(super) fn without<'a>(arena: &'a Arena, map: Value<'a>, keys: &[&str]) -> Value<'a> {
-    arena.map(map.entries().iter().copied().filter(|(key, _)| !keys.contains(key)))
 }

@@ -7,7 +7,6 @@ use super::admission::{account_name, creating};
 use super::choice::{Contest, fill_in};
 use super::grants::Claimants;
 use super::model::Constraint;
-use super::read::or_default;
 use super::system::System;
 use super::trial::Latitude;
 use crate::context::Context;
@@ -92,8 +91,8 @@ fn status<'a>(cx: Context<'a>, review: Node<'a>) -> Result<Value<'a>, Failure> {
     let status = match review.get("kind").text() {
         SELF => first_passing(&contest)?,
         SUBJECT => {
-            let name: &str = or_default(spec.get("user"))?;
-            let groups: Vec<&str> = or_default(spec.get("groups"))?;
+            let name: &str = spec.get("user").decode_or_default()?;
+            let groups: Vec<&str> = spec.get("groups").decode_or_default()?;
             let user = User { name, groups: arena.copy(&groups), ..User::default() };
             let user = (!name.is_empty() || !groups.is_empty()).then_some(user);
             if user.is_none() && account.is_empty() {
@@ -105,7 +104,7 @@ fn status<'a>(cx: Context<'a>, review: Node<'a>) -> Result<Value<'a>, Failure> {
             first_passing(&contest)?
         }
         _ => {
-            let mut names: Vec<&str> = or_default(spec.get("serviceAccountNames"))?;
+            let mut names: Vec<&str> = spec.get("serviceAccountNames").decode_or_default()?;
             if names.is_empty() {
                 names.push(if account.is_empty() { "default" } else { account });
             }

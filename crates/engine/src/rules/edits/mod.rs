@@ -15,8 +15,7 @@ pub(crate) use apparmor::AppArmor;
 pub(crate) use defaults::Defaults;
 pub(crate) use env::Variable;
 pub(crate) use names::{
-    AnnotationKey, Annotations, Labels, ObjectName, annotations, as_label_value, distinct, go_bool,
-    pairs,
+    AnnotationKey, Annotations, Labels, ObjectName, annotations, as_label_value, distinct, pairs,
 };
 pub(crate) use overrides::Overrides;
 pub(crate) use plan::Plan;

@@ -25,15 +25,6 @@ pub(crate) fn as_label_value(name: &str) -> &str {
     name[..name.floor_char_boundary(63)].trim_end_matches(|c: char| !c.is_ascii_alphanumeric())
 }
 
-/// A boolean as Go's `strconv.ParseBool` reads it.
-pub(crate) fn go_bool(text: &str) -> Option<bool> {
-    match text {
-        "1" | "t" | "T" | "true" | "True" | "TRUE" => Some(true),
-        "0" | "f" | "F" | "false" | "False" | "FALSE" => Some(false),
-        _ => None,
-    }
-}
-
 /// A string about which `$complaints` has none.
 macro_rules! checked_name {
     ($name:ident, $what:literal, $complaints:expr) => {

@@ -81,14 +81,14 @@ impl<'a> Originals<'a> {
 /// placeholder.
 fn key<'a>(field: &ImageField<'a>) -> Option<&'a str> {
     const PREFIX: &str = "original-image.podgate.dev/";
-    let key = match field.holder {
+    let arena = field.image.arena();
+    Some(match field.holder {
         Holder::Container(_, name) | Holder::Volume(name) if !can_end_key(name) => return None,
-        Holder::Container(_, name) => [PREFIX, name].concat(),
-        Holder::Volume(name) => format!("original-volume-image.podgate.dev/{name}"),
-        Holder::BuildSource(index, _) => format!("{PREFIX}source-{index}"),
-        Holder::BuildStrategy(_) => format!("{PREFIX}strategy"),
-    };
-    Some(field.image.arena().str(&key))
+        Holder::Container(_, name) => arena.join(&[PREFIX, name]),
+        Holder::Volume(name) => arena.join(&["original-volume-image.podgate.dev/", name]),
+        Holder::BuildSource(index, _) => arena.format(format_args!("{PREFIX}source-{index}")),
+        Holder::BuildStrategy(_) => arena.join(&[PREFIX, "strategy"]),
+    })
 }
 
 fn can_end_key(name: &str) -> bool {

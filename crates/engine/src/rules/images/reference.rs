@@ -77,7 +77,7 @@ impl<'a> Reference<'a> {
         length: usize,
         prefix: &str,
     ) -> Result<Self, InvalidReference> {
-        let text = arena.str(&[prefix, &self.text[length..]].concat());
+        let text = arena.join(&[prefix, &self.text[length..]]);
         let name_len = prefix.len() + self.name_len - length;
         let (host, path) = cut(&text[..name_len], b'/').ok_or(InvalidReference::Format)?;
         Self { text: text.into(), name_len, ..*self }.normalised(Some(host), path)

@@ -5,6 +5,8 @@ mod labels;
 mod offence;
 mod standard;
 
+use std::ptr;
+
 use foldhash::HashSet;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -18,7 +20,7 @@ use super::{Entry, Rule, Stage};
 use crate::context::{Context, Event};
 use crate::facts::Answer;
 use crate::policy::{Input, Policy};
-use crate::{Action, Finding, Pod};
+use crate::{Action, Finding, Origin, Pod};
 
 /// Holds pods to a level of the Pod Security Standards.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -151,7 +153,11 @@ fn report_as_one<'a>(
     let verb = if action == Action::Deny { "violates" } else { "would violate" };
     let summary =
         cx.arena.format(format_args!("{verb} PodSecurity \"{standard}\": {}", messages.join(", ")));
-    for ((check, offences), message) in failed.iter().zip(messages) {
+    for ((check, mut offences), message) in failed.into_iter().zip(messages) {
+        // A response names no field, so there one finding speaks for all that fare alike.
+        if cx.origin == Origin::Webhook {
+            offences.dedup_by_key(|o| cx.exception(check.rule, o.container()).map(ptr::from_ref));
+        }
         for offence in offences {
             cx.report(Finding {
                 action,

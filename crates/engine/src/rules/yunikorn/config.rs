@@ -2,13 +2,13 @@
 
 use std::sync::{Arc, PoisonError, RwLock};
 
+use podgate_cel::go;
 use podgate_cel::go_regex;
 use podgate_document::{Arena, Stored};
 use regex::Regex;
 
 use super::merged::Merged;
 use crate::facts::Answer;
-use crate::rules::edits::go_bool;
 use crate::{Facts, Kind};
 
 /// The later one wins, key by key.
@@ -81,7 +81,7 @@ impl Config {
             let given = own(key).and_then(Patterns::compile);
             given.or_else(|| Patterns::compile(default)).unwrap_or(Patterns(Vec::new()))
         };
-        let flag = |key, default| own(key).and_then(go_bool).unwrap_or(default);
+        let flag = |key, default| own(key).and_then(go::parse_bool).unwrap_or(default);
         let address = own("webHook.schedulerServiceAddress").unwrap_or("yunikorn-service:9080");
         Self {
             process_namespaces: patterns("filtering.processNamespaces", ""),
@@ -98,7 +98,7 @@ impl Config {
             external_users: patterns("accessControl.externalUsers", ""),
             external_groups: patterns("accessControl.externalGroups", ""),
             scheduler_address: address.into(),
-            hot_refresh: merged.get("service.enableConfigHotRefresh").and_then(go_bool)
+            hot_refresh: merged.get("service.enableConfigHotRefresh").and_then(go::parse_bool)
                 != Some(false),
         }
     }

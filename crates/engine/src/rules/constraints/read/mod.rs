@@ -8,7 +8,6 @@ use std::sync::LazyLock;
 
 use podgate_document::{Invalid, Node, Value};
 use regex::Regex;
-use serde::Deserialize;
 
 use super::model::{Capabilities, Escalation, Range, Sysctls, climbs, lists};
 use super::system::System;
@@ -18,10 +17,6 @@ type Read<'a, T> = Result<T, Invalid<'a>>;
 
 fn require(holds: bool, node: Node<'_>, otherwise: impl Display) -> Read<'_, ()> {
     if holds { Ok(()) } else { Err(node.invalid(otherwise)) }
-}
-
-pub(super) fn or_default<'a, T: Deserialize<'a> + Default>(node: Node<'a>) -> Read<'a, T> {
-    node.decode::<Option<T>>().map(Option::unwrap_or_default)
 }
 
 fn name(object: Node<'_>) -> Read<'_, String> {
@@ -43,7 +38,7 @@ fn only_fields<'a>(node: Node<'a>, known: &'static [&'static str]) -> Read<'a, (
 }
 
 fn ranges(node: Node<'_>) -> Read<'_, Vec<Range>> {
-    let ranges: Vec<Range> = or_default(node)?;
+    let ranges: Vec<Range> = node.decode_or_default()?;
     for (range, node) in ranges.iter().zip(node.items()) {
         require(range.min >= 0, node.get("min"), "min cannot be negative")?;
         require(range.max >= 0, node.get("max"), "max cannot be negative")?;
@@ -54,10 +49,10 @@ fn ranges(node: Node<'_>) -> Read<'_, Vec<Range>> {
 
 /// The one field of each item of a list, such as the `driver` of `allowedFlexVolumes`.
 fn drivers<'a>(list: Node<'a>, field: &'static [&'static str; 1]) -> Read<'a, Vec<String>> {
-    or_default::<Vec<serde::de::IgnoredAny>>(list)?;
+    list.decode_or_default::<Vec<serde::de::IgnoredAny>>()?;
     let driver = |item: Node<'a>| {
         only_fields(item, field)?;
-        let driver: String = or_default(item.get(field[0]))?;
+        let driver: String = item.get(field[0]).decode_or_default()?;
         require(!driver.is_empty(), item, format_args!("must specify a {}", field[0]))?;
         Ok(driver)
     };
@@ -78,9 +73,9 @@ fn capabilities(fields: Node<'_>) -> Read<'_, Capabilities> {
         ["allowedCapabilities", "defaultAddCapabilities", "requiredDropCapabilities"]
             .map(|key| fields.get(key));
     let read = Capabilities {
-        allowed: or_default(allowed)?,
-        default_add: or_default(default_add)?,
-        required_drop: or_default(required_drop)?,
+        allowed: allowed.decode_or_default()?,
+        default_add: default_add.decode_or_default()?,
+        required_drop: required_drop.decode_or_default()?,
     };
     for item in allowed.items().chain(default_add.items()) {
         let problem = "this capability is also in `requiredDropCapabilities`";
@@ -99,7 +94,10 @@ fn sysctls(system: System, fields: Node<'_>) -> Read<'_, Sysctls> {
             .expect("a valid expression")
     });
     let [allowed, forbidden] = ["allowedUnsafeSysctls", "forbiddenSysctls"].map(|k| fields.get(k));
-    let read = Sysctls { allowed_unsafe: or_default(allowed)?, forbidden: or_default(forbidden)? };
+    let read = Sysctls {
+        allowed_unsafe: allowed.decode_or_default()?,
+        forbidden: forbidden.decode_or_default()?,
+    };
     for list in [allowed, forbidden] {
         for item in list.items() {
             let is_valid = item.text().len() <= MAX_NAME_BYTES

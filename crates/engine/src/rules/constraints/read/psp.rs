@@ -5,8 +5,8 @@ use podgate_document::{Node, nearest};
 use serde::Deserialize;
 
 use super::{
-    Read, capabilities, check_seccomp_profile, drivers, escalation, name, only_fields, or_default,
-    ranges, require, sysctls,
+    Read, capabilities, check_seccomp_profile, drivers, escalation, name, only_fields, ranges,
+    require, sysctls,
 };
 use crate::api::volume_source_keys;
 use crate::rules::constraints::model::{
@@ -57,13 +57,13 @@ pub fn read(object: Node<'_>) -> Read<'_, Result<Constraint, Skipped>> {
         users: Vec::new(),
         groups: Vec::new(),
         rank: None,
-        privileged: or_default(spec.get("privileged"))?,
-        host_network: or_default(spec.get("hostNetwork"))?,
-        host_pid: or_default(spec.get("hostPID"))?,
-        host_ipc: or_default(spec.get("hostIPC"))?,
+        privileged: spec.get("privileged").decode_or_default()?,
+        host_network: spec.get("hostNetwork").decode_or_default()?,
+        host_pid: spec.get("hostPID").decode_or_default()?,
+        host_ipc: spec.get("hostIPC").decode_or_default()?,
         host_users: true,
-        host_ports: or_default(spec.get("hostPorts"))?,
-        read_only_root: or_default(spec.get("readOnlyRootFilesystem"))?,
+        host_ports: spec.get("hostPorts").decode_or_default()?,
+        read_only_root: spec.get("readOnlyRootFilesystem").decode_or_default()?,
         escalation: escalation(spec)?,
         capabilities: capabilities(spec)?,
         sysctls: sysctls(System::Psp, spec)?,
@@ -171,7 +171,7 @@ fn rule<'a, R: Deserialize<'a>>(strategy: Node<'a>) -> Read<'a, R> {
 }
 
 fn volumes(spec: Node<'_>) -> Read<'_, Volumes> {
-    let names: Vec<String> = or_default(spec.get("volumes"))?;
+    let names: Vec<String> = spec.get("volumes").decode_or_default()?;
     let known = || volume_source_keys().map(|key| VolumeTypes::name(System::Psp, key));
     for item in spec.get("volumes").items() {
         let name = item.text();
@@ -182,7 +182,7 @@ fn volumes(spec: Node<'_>) -> Read<'_, Volumes> {
             )));
         }
     }
-    let host_paths: Vec<HostPath> = or_default(spec.get("allowedHostPaths"))?;
+    let host_paths: Vec<HostPath> = spec.get("allowedHostPaths").decode_or_default()?;
     for prefix in spec.get("allowedHostPaths").items().map(|item| item.get("pathPrefix")) {
         require(!prefix.text().is_empty(), prefix, "is required")?;
         require(!climbs(prefix.text()), prefix, "must not contain '..'")?;
@@ -233,7 +233,8 @@ fn profiles<'a>(allowed: Node<'a>, default: Node<'a>) -> Read<'a, Choices> {
 fn runtime_class(node: Node<'_>) -> Read<'_, Choices> {
     only_fields(node, &["allowedRuntimeClassNames", "defaultRuntimeClassName"])?;
     let [list, name] = ["allowedRuntimeClassNames", "defaultRuntimeClassName"].map(|k| node.get(k));
-    let (allowed, default): (Vec<String>, Option<String>) = (or_default(list)?, name.decode()?);
+    let (allowed, default): (Vec<String>, Option<String>) =
+        (list.decode_or_default()?, name.decode()?);
     for (index, item) in list.items().enumerate() {
         require(!lists(&allowed[..index], item.text()), item, "this name is listed twice")?;
         require(item.text() != "*" || allowed.len() == 1, item, "`*` must stand alone")?;
@@ -249,7 +250,7 @@ fn runtime_class(node: Node<'_>) -> Read<'_, Choices> {
 }
 
 fn proc_mounts(node: Node<'_>) -> Read<'_, Vec<String>> {
-    let types: Vec<String> = or_default(node)?;
+    let types: Vec<String> = node.decode_or_default()?;
     for item in node.items() {
         let is_known = ["Default", "Unmasked"].contains(&item.text());
         require(is_known, item, "expected `Default` or `Unmasked`")?;

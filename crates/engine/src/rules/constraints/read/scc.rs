@@ -4,8 +4,8 @@ use podgate_document::Node;
 use serde::Deserialize;
 
 use super::{
-    Read, capabilities, check_seccomp_profile, drivers, escalation, name, only_fields, or_default,
-    ranges, require, sysctls,
+    Read, capabilities, check_seccomp_profile, drivers, escalation, name, only_fields, ranges,
+    require, sysctls,
 };
 use crate::rules::constraints::model::{
     Capabilities, Choices, Constraint, GroupRule, Range, Ranges, Rank, SeLinux, UserRule,
@@ -61,13 +61,13 @@ enum UserNamespaceLevel {
 
 pub fn read(object: Node<'_>) -> Read<'_, Constraint> {
     only_fields(object, FIELDS)?;
-    let flag = |key| or_default::<bool>(object.get(key));
-    let level: UserNamespaceLevel = or_default(object.get("userNamespaceLevel"))?;
+    let flag = |key| object.get(key).decode_or_default::<bool>();
+    let level: UserNamespaceLevel = object.get("userNamespaceLevel").decode_or_default()?;
     let every_port = Range { min: 0, max: i64::MAX };
     let mut constraint = Constraint {
         name: name(object)?,
-        users: or_default(object.get("users"))?,
-        groups: or_default(object.get("groups"))?,
+        users: object.get("users").decode_or_default()?,
+        groups: object.get("groups").decode_or_default()?,
         rank: None,
         privileged: flag("allowPrivilegedContainer")?,
         host_network: flag("allowHostNetwork")?,
@@ -92,7 +92,7 @@ pub fn read(object: Node<'_>) -> Read<'_, Constraint> {
     };
     // Somebody unknown has the empty name.
     constraint.users.retain(|user| !user.is_empty());
-    let priority = or_default(object.get("priority"))?;
+    let priority = object.get("priority").decode_or_default()?;
     require(priority >= 0, object.get("priority"), "priority cannot be negative")?;
     constraint.rank = Some(Rank { priority, points: points(&constraint) });
     Ok(constraint)
@@ -137,7 +137,8 @@ fn user(node: Node<'_>) -> Read<'_, UserRule> {
 fn groups(node: Node<'_>) -> Read<'_, GroupRule> {
     only_fields(node, &["type", "ranges"])?;
     let (kind, ranges) = (node.get("type"), ranges(node.get("ranges"))?);
-    let strategy = if kind.as_str() == Some("") { Strategy::RunAsAny } else { or_default(kind)? };
+    let strategy =
+        if kind.as_str() == Some("") { Strategy::RunAsAny } else { kind.decode_or_default()? };
     Ok(match strategy {
         Strategy::RunAsAny => GroupRule::Any,
         Strategy::MustRunAs if ranges.is_empty() => GroupRule::Must(Ranges::FromNamespace),
@@ -147,14 +148,14 @@ fn groups(node: Node<'_>) -> Read<'_, GroupRule> {
 
 fn selinux(node: Node<'_>) -> Read<'_, Option<SeLinux<String>>> {
     only_fields(node, &["type", "seLinuxOptions"])?;
-    let options = or_default(node.get("seLinuxOptions"))?;
+    let options = node.get("seLinuxOptions").decode_or_default()?;
     Ok((required_type::<Strategy>(node)? == Strategy::MustRunAs).then_some(options))
 }
 
 fn volumes(object: Node<'_>) -> Read<'_, Volumes> {
     let (node, flex) = (object.get("volumes"), object.get("allowedFlexVolumes"));
     let names: Vec<String> = node.decode::<Option<_>>()?.unwrap_or_else(|| vec!["*".into()]);
-    let host_path: bool = or_default(object.get("allowHostDirVolumePlugin"))?;
+    let host_path: bool = object.get("allowHostDirVolumePlugin").decode_or_default()?;
     let all = lists(&names, "*");
     let allows =
         |name: &str| if name == "hostPath" { host_path } else { all || lists(&names, name) };
@@ -171,7 +172,7 @@ fn volumes(object: Node<'_>) -> Read<'_, Volumes> {
 }
 
 fn seccomp(node: Node<'_>) -> Read<'_, Choices> {
-    let allowed: Vec<String> = or_default(node)?;
+    let allowed: Vec<String> = node.decode_or_default()?;
     let default = node.items().find(|item| item.text() != "*").filter(|item| item.text() != "");
     // The API server would refuse every pod that was given a malformed default.
     default.iter().try_for_each(|item| check_seccomp_profile(item.text(), *item))?;
