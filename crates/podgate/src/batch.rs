@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use podgate_document::{Arena, Document, Node};
+use podgate_document::{Arena, Document, Node, Path};
 use podgate_engine::{Manifest, PolicySet, Submitter, Verdict};
 use rayon::prelude::*;
 
-use crate::input::{self, File, Input, Problem};
+use crate::input::{self, File, Input, Place, Problem};
 use crate::policies::PolicyArgs;
 use crate::progress::Progress;
 use crate::report::Judged;
@@ -33,7 +33,7 @@ pub struct RequesterArgs {
     /// Judge as if this user were asking
     #[arg(long = "as", value_name = "USER")]
     user: Option<String>,
-    /// A group of that user [repeatable]
+    /// A group of that user (repeatable)
     #[arg(long = "as-group", value_name = "GROUP")]
     groups: Vec<String>,
 }
@@ -106,6 +106,11 @@ impl Judge {
 }
 
 impl<'a> Read<'a> {
+    /// Where `path` is written or, if it is not, its closest ancestor.
+    pub fn place(&self, path: Path<'_>) -> Place {
+        self.file.place(self.document.spans.closest(path).focus())
+    }
+
     pub fn manifests(&self) -> Result<Vec<Manifest<'a>>, Problem> {
         Manifest::all_in(Node::root(self.arena, self.document.value))
             .map_err(|invalid| Problem::invalid(self.file, &self.document, &invalid))

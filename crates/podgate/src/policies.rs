@@ -15,7 +15,7 @@ use crate::input::{self, File, Problem, Problems};
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Policies")]
 pub struct PolicyArgs {
-    /// Load policies, and the objects that they consult, from a file or folder [repeatable]
+    /// Load policies, and the objects that they consult, from a file or folder (repeatable)
     #[arg(id = "policy", short = 'p', long = "policy", value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// Deny pods below a Pod Security level: baseline or restricted, optionally with :v1.NN

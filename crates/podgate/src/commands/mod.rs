@@ -20,6 +20,7 @@ use crate::status::Status;
 #[command(
     name = "podgate",
     version,
+    defer = true,
     after_help = "Exit status: 0 all admitted, 1 something denied, 2 bad usage, policy or input."
 )]
 pub enum Command {

@@ -1,13 +1,12 @@
 //! `podgate mutate`: prints manifests with podgate's changes.
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 
-use podgate_document::{Draft, Step, Value, to_yaml};
+use podgate_document::{Draft, Step, Value};
 use podgate_engine::{Manifest, Verdict};
 
 use crate::batch::{JudgeArgs, Read, each_document};
-use crate::report::{self, Judged, Report};
+use crate::report::{Judged, ObjectFormat, Report};
 use crate::status::Status;
 
 #[derive(Debug, clap::Args)]
@@ -20,33 +19,6 @@ pub struct Args {
     output: ObjectFormat,
     #[command(flatten)]
     judge: JudgeArgs,
-}
-
-/// How a command prints Kubernetes objects.
-#[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
-pub enum ObjectFormat {
-    #[default]
-    Yaml,
-    Json,
-}
-
-impl ObjectFormat {
-    pub fn render(self, object: Value<'_>) -> String {
-        match self {
-            Self::Yaml => to_yaml(object),
-            Self::Json => format!("{object}\n"),
-        }
-    }
-
-    /// Prints objects that [`render`](Self::render) made.
-    pub fn print(self, objects: impl IntoIterator<Item = String>) -> io::Result<()> {
-        report::print(|out| {
-            objects.into_iter().enumerate().try_for_each(|(index, object)| match self {
-                Self::Yaml if index > 0 => write!(out, "---\n{object}"),
-                _ => out.write_all(object.as_bytes()),
-            })
-        })
-    }
 }
 
 impl Args {

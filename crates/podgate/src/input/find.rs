@@ -41,7 +41,8 @@ fn in_folder(folder: &Path, honours_ignores: bool) -> Vec<Result<Input, Problem>
         .git_global(false)
         .follow_links(true)
         .filter_entry(|entry| entry.depth() == 0 || !is_internal(entry))
-        .sort_by_file_name(Ord::cmp)
+        // Within a folder this is the order of names, and spares taking each path apart.
+        .sort_by_file_path(|a, b| a.as_os_str().cmp(b.as_os_str()))
         .build();
     let inputs = walk.filter_map(|entry| match entry {
         Ok(entry) => {

@@ -1,6 +1,7 @@
 //! Files, folders and standard input, read as kubectl reads them.
 
 mod find;
+pub mod pem;
 mod problem;
 
 use std::io::Read;
@@ -9,6 +10,7 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 pub use find::{find, find_policies, or_default};
+use memchr::memmem;
 use podgate_document::{Arena, Document, ReadError, Source, Value};
 use podgate_engine::Manifest;
 pub use problem::{Place, Problem, Problems};
@@ -179,7 +181,7 @@ impl File {
     /// The first `{{ }}` that reads one of Helm's own objects.
     fn helm_action(&self, part: Range<usize>) -> Option<Range<usize>> {
         let text = &self.source.text()[part.clone()];
-        text.match_indices("{{").find_map(|(start, _)| {
+        memmem::find_iter(text.as_bytes(), "{{").find_map(|start| {
             let action = text[start + 2..].split(['}', '{', '\n']).next()?;
             let is_helm =
                 [".Values.", ".Release.", ".Chart."].iter().any(|object| action.contains(object));

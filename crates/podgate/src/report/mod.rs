@@ -5,6 +5,7 @@ mod github;
 mod html;
 mod json;
 mod junit;
+mod objects;
 mod result;
 mod sarif;
 mod summary;
@@ -13,6 +14,7 @@ mod text;
 
 use std::io::{self, BufWriter, Write};
 
+pub use objects::ObjectFormat;
 use podgate_engine::Action;
 pub use result::{Finding, Judged, Outcome, offered_fix};
 use serde::{Serialize, Serializer};

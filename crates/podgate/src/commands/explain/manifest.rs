@@ -24,8 +24,7 @@ impl Outline {
 pub fn explain(judge: &Judge, read: Read<'_>, verdict: &Verdict<'_>) -> String {
     let (request, decision) = (&verdict.request, &verdict.decision);
     let mut out = Outline::default();
-    let span = read.document.spans.closest(verdict.manifest.path).focus();
-    let place = format!("{}:{}", read.file.name, read.file.place(span).position().line);
+    let place = format!("{}:{}", read.file.name, read.place(verdict.manifest.path).position().line);
     let name = [request.namespace, request.name].join("/");
     let outcome = if decision.allowed() { "admitted" } else { "denied" };
     out.line(

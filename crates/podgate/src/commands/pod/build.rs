@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use podgate_engine::rules::builds::{self, BUILDER_IMAGE, Options};
 
 use super::{each_object, finish};
-use crate::commands::mutate::ObjectFormat;
 use crate::policies::PolicyArgs;
+use crate::report::ObjectFormat;
 use crate::status::Status;
 
 #[derive(Debug, clap::Args)]
@@ -14,7 +14,7 @@ pub struct Args {
     /// Files or folders of Builds, or - for standard input
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Load build defaults and overrides from a file or folder [repeatable]
+    /// Load build defaults and overrides from a file or folder (repeatable)
     #[arg(short = 'p', long = "policy", value_name = "PATH")]
     policies: Vec<PathBuf>,
     /// The namespace of Builds that name none

@@ -15,8 +15,8 @@ use serde_json::json;
 use super::{each_object, finish};
 use crate::batch::each_document;
 use crate::cluster::{ClusterArgs, in_time, names, patch_params, plainly};
-use crate::commands::mutate::ObjectFormat;
 use crate::input::{Problem, Problems};
+use crate::report::ObjectFormat;
 use crate::runtime::runtime;
 use crate::status::Status;
 

@@ -8,9 +8,8 @@ use podgate_engine::Timestamp;
 use podgate_engine::static_pod::{Kubelet, Rejection, Source};
 
 use super::{Object, each_object, finish};
-use crate::commands::mutate::ObjectFormat;
 use crate::input::{Problem, Problems};
-use crate::report::print_problems;
+use crate::report::{ObjectFormat, print_problems};
 use crate::status::Status;
 
 #[derive(Debug, clap::Args)]

@@ -13,11 +13,10 @@ use podgate_engine::{Manifest, Submitter};
 
 use self::probe::{ImageScope, Probe};
 use self::profile::Profile;
-use super::mutate::ObjectFormat;
 use crate::batch::each_document;
 use crate::cluster::survey::Survey;
 use crate::cluster::{ClusterArgs, names};
-use crate::report::Report;
+use crate::report::{ObjectFormat, Report};
 use crate::runtime::runtime;
 use crate::status::Status;
 

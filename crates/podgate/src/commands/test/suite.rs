@@ -164,7 +164,7 @@ impl<'a> Written<'a> {
     }
 
     pub fn place(self, node: Node<'_>) -> Place {
-        self.read.file.place(self.read.document.spans.closest(node.path()).focus())
+        self.read.place(node.path())
     }
 
     pub fn problem(self, invalid: &Invalid<'_>) -> Problem {

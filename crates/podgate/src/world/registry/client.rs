@@ -14,8 +14,8 @@ use super::RegistryArgs;
 use super::credentials::Keychain;
 use super::failure::Failure;
 use super::look_up::{LookUp, is_loopback};
+use crate::input::pem;
 use crate::mutex::lock;
-use crate::world::pem;
 
 const MAX_LOOK_UPS_PER_REGISTRY: usize = 16;
 /// A `Retry-After` is honoured up to this long, for this many tags.

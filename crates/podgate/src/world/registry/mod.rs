@@ -30,10 +30,10 @@ pub struct RegistryArgs {
     /// A Docker config file with credentials [default: $DOCKER_CONFIG/config.json, or ~/.docker/config.json]
     #[arg(long, value_name = "FILE")]
     registry_config: Option<PathBuf>,
-    /// PEM certificates to trust for registries, beside the system's [repeatable]
+    /// PEM certificates to trust for registries, beside the system's (repeatable)
     #[arg(long, value_name = "FILE")]
     registry_ca: Vec<PathBuf>,
-    /// Let a registry's credentials go to its token service on another host [repeatable]
+    /// Let a registry's credentials go to its token service on another host (repeatable)
     #[arg(long, value_name = "REGISTRY=HOST", value_parser = pair)]
     registry_token_host: Vec<(String, String)>,
     /// How long one look-up may take

@@ -113,6 +113,5 @@ fn fix_document(judge: &Judge, read: Read<'_>, reach: Reach) -> Result<FixedDocu
 }
 
 fn refusal(read: Read<'_>, manifest: Manifest<'_>, reason: String) -> Problem {
-    let place = read.file.place(read.document.spans.closest(manifest.path).focus());
-    Problem::at(place, format_args!("not fixed: {reason}"))
+    Problem::at(read.place(manifest.path), format_args!("not fixed: {reason}"))
 }

@@ -22,7 +22,7 @@ pub struct ClientArgs {
     /// Accept only callers with a certificate from a CA in this PEM file, reloaded when it changes
     #[arg(long, value_name = "FILE")]
     client_ca: Option<PathBuf>,
-    /// Accept only callers whose certificate has this common name [repeatable]
+    /// Accept only callers whose certificate has this common name (repeatable)
     #[arg(long, value_name = "NAME", requires = "client_ca")]
     client_name: Vec<String>,
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow};
 
 use crate::commands::serve::poll;
-use crate::world::pem;
+use crate::input::pem;
 
 /// The text of each file, or why one cannot be read.
 type Reading = Result<Vec<String>, String>;

@@ -34,7 +34,7 @@ pub struct SecretArgs {
     /// Make and rotate certificates, and share them with other replicas in this Secret
     #[arg(long, value_name = "NAME", requires_all = ["tls_name", "inject_ca"])]
     tls_secret: Option<String>,
-    /// A name for those certificates, such as podgate.podgate.svc [repeatable]
+    /// A name for those certificates, such as podgate.podgate.svc (repeatable)
     #[arg(long, value_name = "HOST", requires = "tls_secret", value_parser = host)]
     tls_name: Vec<String>,
     /// Keep the caBundle of the webhook configurations of this name current

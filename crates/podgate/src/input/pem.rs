@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::input::{Input, Problem};
+use super::{Input, Problem};
 
 /// The file's text, without the space around its lines that pasting leaves and parsers refuse.
 pub fn read(path: &Path) -> Result<String, Problem> {
