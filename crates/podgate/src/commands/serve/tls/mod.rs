@@ -12,6 +12,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use arc_swap::ArcSwapOption;
 use jiff::Timestamp;
+use rustls::CipherSuite::TLS13_AES_128_GCM_SHA256;
 use rustls::ServerConfig;
 use rustls::crypto::CryptoProvider;
 use rustls::server::{ClientHello, ResolvesServerCert};
@@ -60,10 +61,11 @@ impl TlsArgs {
         replica: Option<&Replica>,
     ) -> Result<(ServerConfig, Milestone)> {
         let installer = Installer { resolver: Arc::default(), webhook: Arc::clone(webhook) };
-        let config = ServerConfig::builder_with_provider(provider())
+        let mut config = ServerConfig::builder_with_provider(provider())
             .with_safe_default_protocol_versions()?
             .with_client_cert_verifier(self.clients.verifier()?)
             .with_cert_resolver(installer.resolver.clone());
+        config.ignore_client_order = true;
         match self.tls_cert.clone().zip(self.tls_key.clone()) {
             Some((cert, key)) => {
                 let installer = installer.clone();
@@ -108,5 +110,8 @@ impl ResolvesServerCert for Resolver {
 }
 
 fn provider() -> Arc<CryptoProvider> {
-    rustls::crypto::aws_lc_rs::default_provider().into()
+    let mut provider = rustls::crypto::aws_lc_rs::default_provider();
+    // Go's first choice too. AES-256 takes a third longer over each request.
+    provider.cipher_suites.sort_by_key(|suite| suite.suite() != TLS13_AES_128_GCM_SHA256);
+    provider.into()
 }
