@@ -1,9 +1,9 @@
 //! The webhook under careless and oversized requests: a clear refusal, and never an admission.
 
-use std::io::{Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 
-use podgate_testbed::{Review, Server, pod, podgate};
-use serde_json::json;
+use podgate_testbed::{Program, Review, Server, pod, podgate};
+use serde_json::{Value, json};
 
 fn privileged() -> Review {
     let mut pod = pod("team", "web");
@@ -11,23 +11,53 @@ fn privileged() -> Review {
     Review::create(&pod)
 }
 
+/// Denies pods in the namespace `slow`, after a million steps.
+const SLOW_POLICY: &str = "
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: slow}
+spec:
+  matchConstraints:
+    resourceRules: [{apiGroups: [''], apiVersions: [v1], operations: [CREATE], resources: [pods]}]
+  matchConditions: [{name: slow, expression: request.namespace == 'slow'}]
+  validations:
+  - &long {expression: 'lists.range(300).all(a, lists.range(300).all(b, a + b >= 0))'}
+  - *long
+  - *long
+  - *long
+  - {expression: 'false', message: it took a while}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: slow}
+spec: {policyName: slow, validationActions: [Deny]}
+";
+
 /// Sends a POST that announces `length` bytes and holds only `body`.
-fn post_part(server: &Server, query: &str, length: usize, body: &[u8]) -> impl Read + use<> {
-    let mut stream = server.https.connect();
-    write!(
-        stream,
+fn send(stream: &mut impl Write, query: &str, length: usize, body: &[u8]) {
+    let head = format!(
         "POST /validate{query} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n"
-    )
-    .unwrap();
+    );
+    stream.write_all(head.as_bytes()).unwrap();
     // The server may refuse, and close, before all of it is sent.
     let _ = stream.write_all(body);
+}
+
+/// The same, on a new connection.
+fn post_part(server: &Server, query: &str, length: usize, body: &[u8]) -> impl Read + use<> {
+    let mut stream = server.https.connect();
+    send(&mut stream, query, length, body);
     stream
 }
 
-fn status(mut stream: impl Read) -> String {
-    let mut line = [0; "HTTP/1.1 200".len()];
-    stream.read_exact(&mut line).unwrap();
-    String::from_utf8_lossy(&line[9..]).into()
+/// The status and the body of the one reply that is due.
+fn reply(stream: impl Read) -> (u16, String) {
+    let mut stream = BufReader::new(stream);
+    let lines = stream.by_ref().lines().map(Result::unwrap);
+    let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+    let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")).unwrap();
+    let body = io::read_to_string(stream.take(length.parse().unwrap())).unwrap();
+    (head[0].split(' ').nth(1).unwrap().parse().unwrap(), body)
 }
 
 #[test]
@@ -69,13 +99,13 @@ fn a_repeated_key_is_read_as_the_api_server_reads_it() {
 #[test]
 fn an_oversized_body_is_refused_before_it_is_read() {
     let server = podgate!().serve(&[]);
-    assert_eq!(status(post_part(&server, "", 17 << 20, b"")), "413");
+    assert_eq!(reply(post_part(&server, "", 17 << 20, b"")).0, 413);
 }
 
 #[test]
 fn a_stalled_body_is_refused_at_the_callers_timeout() {
     let server = podgate!().serve(&[]);
-    assert_eq!(status(post_part(&server, "?timeout=1s", 100, b"{")), "408");
+    assert_eq!(reply(post_part(&server, "?timeout=1s", 100, b"{")).0, 408);
 }
 
 #[test]
@@ -92,9 +122,69 @@ fn large_bodies_past_the_budget_are_shed_while_small_ones_are_answered() {
 }
 
 #[test]
-fn idle_connections_do_not_keep_others_out() {
+fn a_body_of_too_many_values_is_refused() {
     let server = podgate!().serve(&[]);
-    // Within the usual limit of 1,024 open files, which this process has too.
+    let with = |list: String| {
+        privileged().to_string().replace(r#""spec":{"#, &format!(r#""spec":{{"x":{list},"#))
+    };
+    let zeros = |count| json!(vec![0; count]).to_string();
+    let reply = |list| server.https.post_json("/validate", with(list).as_bytes());
+    for list in [zeros(100_001), format!("[{}]", vec![zeros(1000); 1000].join(","))] {
+        let reply = reply(list);
+        assert!(reply.code == 413 && reply.text.contains("more than 1000000 values"), "{reply}");
+    }
+    assert!(reply(zeros(100_000)).text.contains("privileged (container"));
+}
+
+#[test]
+fn slow_decisions_past_the_capacity_are_shed_while_quick_ones_are_answered() {
+    let podgate = podgate!().file("slow.yaml", SLOW_POLICY);
+    let server = podgate.serve(&["-p", "slow.yaml", "--level", "baseline"]);
+    let slow = Review::create(&pod("slow", "web")).to_string();
+    let post = |_| post_part(&server, "?timeout=1s", slow.len(), slow.as_bytes());
+    let waiting: Vec<_> = (0..100).map(post).collect();
+    assert!(server.validate(&privileged()).denial().contains("privileged"));
+    assert!(server.https.get("/healthz").is_ok());
+
+    let replies: Vec<_> = waiting.into_iter().map(reply).collect();
+    let count = |code, text| replies.iter().filter(|r| r.0 == code && r.1.contains(text)).count();
+    let (decided, shed) = (count(200, "it took a while"), count(503, "at its capacity"));
+    assert!(decided > 0 && shed > 0 && decided + shed == replies.len(), "{replies:?}");
+}
+
+#[test]
+fn a_thousand_busy_connections_each_get_their_own_verdict() {
+    rlimit::increase_nofile_limit(8192).unwrap();
+    // As in a container, the server starts with too little room for files. `sh serve` runs this.
+    let script = format!(r#"ulimit -Sn 512; exec '{}' serve "$@""#, env!("CARGO_BIN_EXE_podgate"));
+    let server = Program::new("sh").file("serve", script).serve(&[]);
+    let review = |n| if n % 2 == 0 { privileged() } else { Review::create(&pod("team", "web")) };
+    let mut connections: Vec<_> = (0..1000).map(|_| server.https.connect()).collect();
+    for _round in 0..2 {
+        let mut uids = Vec::new();
+        for (n, stream) in connections.iter_mut().enumerate() {
+            let review = review(n);
+            let body = review.to_string();
+            send(stream, "?timeout=30s", body.len(), body.as_bytes());
+            uids.push(review.request["uid"].clone());
+        }
+        assert!(server.https.get("/healthz").is_ok());
+        for (n, (stream, uid)) in connections.iter_mut().zip(uids).enumerate() {
+            let answer: Value = serde_json::from_str(&reply(stream).1).unwrap();
+            let response = &answer["response"];
+            assert_eq!((&response["uid"], &response["allowed"]), (&uid, &json!(n % 2 == 1)));
+            assert_eq!(
+                answer["response"]["status"].to_string().contains("privileged ("),
+                n % 2 == 0
+            );
+        }
+    }
+}
+
+#[test]
+fn idle_connections_do_not_keep_others_out() {
+    rlimit::increase_nofile_limit(8192).unwrap();
+    let server = podgate!().serve(&[]);
     let idle: Vec<_> = (0..900).map(|_| server.https.connect_tcp()).collect();
     assert!(server.https.get("/healthz").is_ok());
     assert!(server.validate(&privileged()).denial().contains("privileged"));

@@ -28,7 +28,7 @@ fn soak(bench: &Bench) -> Vec<Figure> {
     };
     publish(0);
     // The log of ten million decisions would fill the disk.
-    let server = podgate.serve(&["-p", "policy.yaml", "--log-level", "warn"]);
+    let server = podgate.serve(&["-p", "policy.yaml", "--decision-log", "off"]);
     let mut inputs = bench.inputs();
     let admitted =
         inputs.requests(Size::Small, |_| {}).into_iter().take(12).map(|review| (review, true));

@@ -1,6 +1,8 @@
 //! Accepting TLS connections, and draining them at the end.
 
 use std::convert::Infallible;
+use std::io;
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,12 +12,24 @@ use hyper_util::server::conn::auto::Builder;
 use hyper_util::server::graceful::{GracefulShutdown, Watcher};
 use rustls::ServerConfig;
 use tokio::io::BufReader;
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
 
 use super::limits::{HANDSHAKE_TIME, IDLE_TIME, MAX_CONNECTIONS, MAX_TIMEOUT};
 use super::{Webhook, routes};
+
+/// A listener that can take [`MAX_CONNECTIONS`], even if they all come at once.
+pub fn listen(address: SocketAddr) -> io::Result<TcpListener> {
+    // Container runtimes and systemd start a process with room for 1,024 files, and let it ask for more.
+    if let Err(error) = rlimit::increase_nofile_limit(2 * u64::from(MAX_CONNECTIONS)) {
+        tracing::warn!(%error, "cannot raise the limit on open files");
+    }
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    socket.set_reuseaddr(true)?;
+    socket.bind(address)?;
+    socket.listen(MAX_CONNECTIONS)
+}
 
 /// Serves until `stop` completes, then finishes the requests under way.
 pub async fn serve(
@@ -34,7 +48,9 @@ pub async fn serve(
             () = &mut stop => break,
         };
         match accepted {
-            Ok(_) if open.count() >= MAX_CONNECTIONS => tracing::debug!("too many connections"),
+            Ok(_) if open.count() >= MAX_CONNECTIONS as usize => {
+                tracing::debug!("too many connections")
+            }
             Ok((stream, _)) => {
                 tokio::spawn(converse(
                     stream,

@@ -5,12 +5,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
 use hyper::StatusCode;
-use podgate_document::{Arena, Node, read_json_sparing};
+use podgate_document::{Arena, Node, ReadError, ReadErrorKind, Room, read_json_within};
 use podgate_engine::{Origin, Pending, Phase, PolicySet, Reason, Request, Response};
+use tokio::task::block_in_place;
 
 use super::Webhook;
-use super::limits::{LARGE_BODY_BYTES, QUICK_CEL_STEPS};
-use super::routes::Refusal;
+use super::capacity::Lane;
+use super::limits::{MAX_REVIEW, QUICK_BODY_BYTES, QUICK_CEL_STEPS, QUICK_REVIEW};
+use super::refusal::Refusal;
 use crate::world::Asking;
 
 /// An arena that has grown past this is freed rather than kept for the next request.
@@ -25,57 +27,59 @@ struct Call<'a> {
     started: Instant,
 }
 
-type Attempt = Result<Result<Vec<u8>, Refusal>, Pending>;
+/// Why an attempt gave no answer.
+enum Setback {
+    Refused(Refusal),
+    Pending,
+    /// It costs too much for the quick lane.
+    Needs(Lane),
+}
 
 pub async fn decide(
     webhook: &Webhook,
     phase: Phase,
     body: &[u8],
-    patience: Duration,
+    timeout: Duration,
 ) -> Result<Vec<u8>, Refusal> {
-    let body =
-        str::from_utf8(body).map_err(|error| bad_request(format_args!("not UTF-8: {error}")))?;
+    let started = Instant::now();
+    // A refusal, or a denial that names a late look-up, must reach the caller before it gives up.
+    let (last_turn, patience) = (started + timeout / 2, timeout * 3 / 4);
+    let body = str::from_utf8(body)
+        .map_err(|error| Refusal::bad_request(format_args!("not UTF-8: {error}")))?;
     let policies = webhook.policies.load_full();
     let facts = webhook.world.asking(&policies).within(patience);
-    let call =
-        Call { webhook, policies: &policies, facts: &facts, phase, body, started: Instant::now() };
+    let call = Call { webhook, policies: &policies, facts: &facts, phase, body, started };
+    let mut lane = if body.len() > QUICK_BODY_BYTES { Lane::Large } else { Lane::Quick };
     loop {
-        let quick =
-            || facts.briefly(QUICK_CEL_STEPS, || with_reused_arena(|arena| call.attempt(arena)));
-        let attempt = match (body.len() <= LARGE_BODY_BYTES).then(quick).flatten() {
-            Some(attempt) => attempt,
-            None => {
-                let turn =
-                    tokio::time::timeout(patience / 2, webhook.capacity.slow_decisions.acquire());
-                let _turn = turn.await.map_err(|_| Refusal::overloaded())?;
-                tokio::task::block_in_place(|| call.attempt(&Arena::new()))
-            }
+        let turn = webhook.capacity.turn(lane, last_turn).await?;
+        let attempt = match lane {
+            Lane::Quick => call.attempt_quickly(),
+            Lane::Slow | Lane::Large => block_in_place(|| call.attempt(&Arena::new(), MAX_REVIEW)),
         };
+        drop(turn);
         match attempt {
-            Ok(answer) => return answer,
-            Err(Pending) => facts.answered().await,
+            Ok(answer) => return Ok(answer),
+            Err(Setback::Refused(refusal)) => return Err(refusal),
+            Err(Setback::Pending) => facts.answered().await,
+            Err(Setback::Needs(other)) => lane = other,
         }
     }
 }
 
 impl Call<'_> {
-    fn attempt(&self, arena: &Arena) -> Attempt {
-        let review = match read_json_sparing(arena, self.body, self.policies.unread_in_review()) {
-            Ok(review) => review,
-            Err(error) => {
-                return Ok(Err(bad_request(format_args!("{error}, at byte {}", error.offset))));
-            }
-        };
-        let request = match Request::from_review(Node::root(arena, review)) {
-            Ok(request) => request,
-            // The cause may quote the body, so only its place is told, and logged.
-            Err(invalid) => {
-                return Ok(Err(bad_request(format_args!(
-                    "not a valid AdmissionReview, at `{}`",
-                    invalid.path
-                ))));
-            }
-        };
+    fn attempt_quickly(&self) -> Result<Vec<u8>, Setback> {
+        let attempt = || with_reused_arena(|arena| self.attempt(arena, QUICK_REVIEW));
+        self.facts.briefly(QUICK_CEL_STEPS, attempt).unwrap_or(Err(Setback::Needs(Lane::Slow)))
+    }
+
+    fn attempt(&self, arena: &Arena, room: Room) -> Result<Vec<u8>, Setback> {
+        let review = read_json_within(arena, self.body, room, self.policies.unread_in_review())
+            .map_err(|error| unreadable(&error, room))?;
+        let request = Request::from_review(Node::root(arena, review)).map_err(|invalid| {
+            // The message may quote the body, so only its place is told.
+            let cause = format_args!("not a valid AdmissionReview, at `{}`", invalid.path);
+            Setback::Refused(Refusal::bad_request(cause))
+        })?;
         let response = failing_closed(request.uid, || {
             let decision =
                 self.policies.admit(arena, &request, self.phase, Origin::Webhook, self.facts)?;
@@ -88,11 +92,21 @@ impl Call<'_> {
                 self.started,
             );
             Ok(response)
-        })?;
+        })
+        .map_err(|Pending| Setback::Pending)?;
         let mut out = Vec::with_capacity(1024);
         response.write(review, &mut out);
-        Ok(Ok(out))
+        Ok(out)
     }
+}
+
+fn unreadable(error: &ReadError, room: Room) -> Setback {
+    let status = match error.kind {
+        ReadErrorKind::TooMany(_) if room == QUICK_REVIEW => return Setback::Needs(Lane::Large),
+        ReadErrorKind::TooMany(_) => StatusCode::PAYLOAD_TOO_LARGE,
+        _ => StatusCode::BAD_REQUEST,
+    };
+    Setback::Refused(Refusal::new(status, format_args!("{error}, at byte {}", error.offset)))
 }
 
 /// A panic denies this request. Dropping the connection instead could admit it, under
@@ -122,10 +136,6 @@ fn with_reused_arena<T>(work: impl FnOnce(&Arena) -> T) -> T {
         }
         done
     })
-}
-
-fn bad_request(cause: impl std::fmt::Display) -> Refusal {
-    Refusal(StatusCode::BAD_REQUEST, cause.to_string())
 }
 
 #[cfg(test)]

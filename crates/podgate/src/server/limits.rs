@@ -1,21 +1,33 @@
-//! How much the server takes on. Past these limits it refuses at once, and does not queue.
+//! How much the server takes on. `docs/limits.md` says what happens past each limit.
 
 use std::time::Duration;
 
-use tokio::sync::{Semaphore, SemaphorePermit};
+use podgate_document::Room;
 
 /// An update carries two objects of up to 3 MiB, which grow as JSON and with their defaults.
 pub const MAX_BODY_BYTES: usize = 16 << 20;
-/// A body above this is large: it counts against a shared budget, and is decided off the threads
-/// that serve connections.
-pub const LARGE_BODY_BYTES: usize = 256 << 10;
-const LARGE_BODIES_BUDGET_BYTES: usize = 64 << 20;
+/// A value can be written in two bytes and cost hundreds to judge, so bytes alone bound too little.
+pub const MAX_REVIEW: Room = Room { values: 1_000_000, list_items: 100_000 };
 
-/// About two milliseconds. A decision that needs more is moved off those threads too.
+/// The most that all bodies together may hold, as they arrive and wait.
+pub const ALL_BODIES_BYTES: usize = 96 << 20;
+/// The last of that is kept for bodies of a usual size, so that larger ones cannot crowd them out.
+pub const RESERVED_BYTES: usize = 32 << 20;
+pub const USUAL_BODY_BYTES: usize = 64 << 10;
+
+// Each of these is a millisecond or two. A decision that needs more is moved off the threads that
+// serve connections.
+pub const QUICK_BODY_BYTES: usize = 256 << 10;
+pub const QUICK_REVIEW: Room = Room { values: 10_000, list_items: 1_000 };
 pub const QUICK_CEL_STEPS: u64 = 200_000;
 
-pub const MAX_CONNECTIONS: usize = 4096;
-const MAX_SLOW_DECISIONS: usize = 16;
+/// Decisions at once, in a backlog. Connections are served between each batch and the next.
+pub const QUICK_TURNS: usize = 16;
+/// Each of these can take as much memory as a thousand usual ones.
+pub const SLOW_TURNS: usize = 4;
+pub const LARGE_TURNS: usize = 1;
+
+pub const MAX_CONNECTIONS: u32 = 4096;
 
 pub const HANDSHAKE_TIME: Duration = Duration::from_secs(10);
 /// Longer than Go's 90 seconds, so that the API server closes an idle connection first and never
@@ -24,24 +36,3 @@ pub const IDLE_TIME: Duration = Duration::from_secs(120);
 /// The API server's own default, for a caller that does not say how long it waits.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 pub const MAX_TIMEOUT: Duration = Duration::from_secs(30);
-
-pub struct Capacity {
-    large_bytes: Semaphore,
-    pub slow_decisions: Semaphore,
-}
-
-impl Default for Capacity {
-    fn default() -> Self {
-        Self {
-            large_bytes: Semaphore::new(LARGE_BODIES_BUDGET_BYTES),
-            slow_decisions: Semaphore::new(MAX_SLOW_DECISIONS),
-        }
-    }
-}
-
-impl Capacity {
-    /// Room for so many more bytes of a large body, until the permit is dropped.
-    pub fn hold(&self, bytes: usize) -> Option<SemaphorePermit<'_>> {
-        self.large_bytes.try_acquire_many(bytes.try_into().ok()?).ok()
-    }
-}

@@ -1,19 +1,22 @@
 //! The webhook: connections, then routes, then a decision.
 
+mod capacity;
 mod connections;
 mod decide;
 mod limits;
 pub mod observe;
+mod refusal;
 mod routes;
 
 use std::sync::atomic::{AtomicU8, Ordering};
 
 use arc_swap::ArcSwap;
-pub use connections::serve;
+pub use connections::{listen, serve};
 use podgate_engine::PolicySet;
 
-use self::limits::Capacity;
+use self::capacity::Capacity;
 use self::observe::Observer;
+use crate::runtime::runtime;
 use crate::world::World;
 
 /// What every request shares.
@@ -39,7 +42,7 @@ pub enum Stage {
 impl Webhook {
     pub fn new(policies: PolicySet, world: World, observer: Observer) -> Self {
         let (policies, stage) = (ArcSwap::from_pointee(policies), (Stage::Starting as u8).into());
-        Self { policies, observer, world, stage, capacity: Capacity::default() }
+        Self { policies, observer, world, stage, capacity: Capacity::of(runtime().handle()) }
     }
 
     pub fn enter(&self, stage: Stage) {

@@ -7,21 +7,12 @@ use hyper::body::{Body, Bytes, Incoming};
 use hyper::header::{CONNECTION, CONTENT_TYPE, HeaderValue};
 use hyper::{Method, Request, Response, StatusCode, Version};
 use podgate_engine::Phase;
-use tokio::sync::SemaphorePermit;
 use tokio::time::timeout;
 
-use super::limits::{DEFAULT_TIMEOUT, LARGE_BODY_BYTES, MAX_BODY_BYTES, MAX_TIMEOUT};
+use super::capacity::Held;
+use super::limits::{DEFAULT_TIMEOUT, MAX_BODY_BYTES, MAX_TIMEOUT, USUAL_BODY_BYTES};
+use super::refusal::Refusal;
 use super::{Stage, Webhook, decide};
-
-/// Why a request gets no AdmissionReview. The API server then applies its failure policy.
-#[derive(Debug)]
-pub struct Refusal(pub StatusCode, pub String);
-
-impl Refusal {
-    pub fn overloaded() -> Self {
-        Self(StatusCode::SERVICE_UNAVAILABLE, "podgate is at its capacity".into())
-    }
-}
 
 pub async fn respond(webhook: &Webhook, request: Request<Incoming>) -> Response<Full<Bytes>> {
     let phase = match request.uri().path() {
@@ -33,7 +24,7 @@ pub async fn respond(webhook: &Webhook, request: Request<Incoming>) -> Response<
     let is_http1 = request.version() < Version::HTTP_2;
     let mut response = match admit(webhook, phase, request).await {
         Ok(review) => reply(StatusCode::OK, "application/json", review),
-        Err(Refusal(status, cause)) => {
+        Err(Refusal { status, cause }) => {
             webhook.observer.refused(phase, status, &cause);
             text(status, &cause)
         }
@@ -61,18 +52,17 @@ async fn admit(
     request: Request<Incoming>,
 ) -> Result<Vec<u8>, Refusal> {
     if request.method() != Method::POST {
-        return Err(Refusal(StatusCode::METHOD_NOT_ALLOWED, "POST an AdmissionReview".into()));
+        return Err(Refusal::new(StatusCode::METHOD_NOT_ALLOWED, "POST an AdmissionReview"));
     }
     if webhook.is(Stage::Starting) {
-        return Err(Refusal(StatusCode::SERVICE_UNAVAILABLE, "podgate is starting".into()));
+        return Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "podgate is starting"));
     }
     let allowed = callers_timeout(request.uri().query());
-    let stalled =
-        |_| Refusal(StatusCode::REQUEST_TIMEOUT, "the body did not arrive in time".into());
-    let (body, _held) =
-        timeout(allowed, read_body(webhook, request.into_body())).await.map_err(stalled)??;
-    // A denial that names its cause must reach the caller before it gives up.
-    decide::decide(webhook, phase, &body, allowed * 3 / 4).await
+    let stalled = |_| Refusal::new(StatusCode::REQUEST_TIMEOUT, "the body did not arrive in time");
+    let mut held = webhook.capacity.hold();
+    let body =
+        timeout(allowed, read_body(request.into_body(), &mut held)).await.map_err(stalled)??;
+    decide::decide(webhook, phase, &body, allowed).await
 }
 
 /// The API server says how long it waits, as `?timeout=10s`.
@@ -82,38 +72,25 @@ fn callers_timeout(query: Option<&str>) -> Duration {
     stated.map_or(DEFAULT_TIMEOUT, Duration::from_secs).min(MAX_TIMEOUT)
 }
 
-async fn read_body(
-    webhook: &Webhook,
-    mut body: Incoming,
-) -> Result<(Vec<u8>, Option<SemaphorePermit<'_>>), Refusal> {
+async fn read_body(mut body: Incoming, held: &mut Held<'_>) -> Result<Vec<u8>, Refusal> {
     let too_large = || {
-        Refusal(
-            StatusCode::PAYLOAD_TOO_LARGE,
-            format!("the body is larger than {} MiB", MAX_BODY_BYTES >> 20),
-        )
+        let cause = format_args!("the body is larger than {} MiB", MAX_BODY_BYTES >> 20);
+        Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, cause)
     };
     let announced =
         usize::try_from(body.size_hint().lower()).ok().filter(|&size| size <= MAX_BODY_BYTES);
-    let mut bytes = Vec::with_capacity(announced.ok_or_else(too_large)?.min(LARGE_BODY_BYTES));
-    // Bytes count as they arrive, so that a stalled client holds only what it has sent.
-    let mut held: Option<SemaphorePermit> = None;
+    let mut bytes = Vec::with_capacity(announced.ok_or_else(too_large)?.min(USUAL_BODY_BYTES));
     while let Some(frame) = body.frame().await {
-        let frame =
-            frame.map_err(|_| Refusal(StatusCode::BAD_REQUEST, "the body was cut off".into()))?;
+        let frame = frame.map_err(|_| Refusal::bad_request("the body was cut off"))?;
         let Some(data) = frame.data_ref() else { continue };
         if bytes.len() + data.len() > MAX_BODY_BYTES {
             return Err(too_large());
         }
-        if bytes.len() + data.len() > LARGE_BODY_BYTES {
-            let more = webhook.capacity.hold(data.len()).ok_or_else(Refusal::overloaded)?;
-            match &mut held {
-                Some(held) => held.merge(more),
-                None => held = Some(more),
-            }
-        }
+        // Bytes count as they arrive, so that a stalled client holds only what it has sent.
+        held.grow(data.len())?;
         bytes.extend_from_slice(data);
     }
-    Ok((bytes, held))
+    Ok(bytes)
 }
 
 fn text(status: StatusCode, message: &str) -> Response<Full<Bytes>> {

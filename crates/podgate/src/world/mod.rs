@@ -4,7 +4,6 @@ mod access;
 mod collection;
 mod memo;
 mod objects;
-pub mod pem;
 mod registry;
 mod reply;
 mod scheduler;
@@ -88,11 +87,11 @@ impl Asking<'_> {
     }
 
     /// Runs `decide` for at most so many steps of CEL. Gives nothing if it needed more.
-    pub fn briefly<T>(
+    pub fn briefly<T, E>(
         &self,
         steps: u64,
-        decide: impl FnOnce() -> Result<T, Pending>,
-    ) -> Option<Result<T, Pending>> {
+        decide: impl FnOnce() -> Result<T, E>,
+    ) -> Option<Result<T, E>> {
         self.time_slice.store(steps, Ordering::Relaxed);
         let attempt = decide();
         let ran_out = self.time_slice.swap(0, Ordering::Relaxed) == 0;

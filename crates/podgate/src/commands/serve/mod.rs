@@ -25,7 +25,7 @@ use self::tls::TlsArgs;
 use crate::cluster::ClusterArgs;
 use crate::policies::PolicyArgs;
 use crate::runtime::runtime;
-use crate::server::observe::{self, Logged, Observer};
+use crate::server::observe::{self, Log, Logged, Observer};
 use crate::server::{self, Stage, Webhook};
 use crate::status::Status;
 use crate::world::{World, WorldArgs};
@@ -99,8 +99,7 @@ fn duration(text: &str) -> Result<Duration, jiff::Error> {
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        let log = tracing_subscriber::fmt().json().flatten_event(true).with_target(false);
-        log.with_max_level(self.log_level).with_writer(std::io::stderr).init();
+        let _log = Log::start(self.log_level);
         runtime().block_on(self.serve())?;
         Ok(Status::Admitted)
     }
@@ -112,9 +111,9 @@ impl Args {
         let client = self.cluster.connect_if_named().await?;
         let world = World::online(&self.world, client.clone())?;
         let webhook = Arc::new(Webhook::new(policies, world, Observer::new(self.decision_log)));
-        let listener = listen(self.listen).await?;
+        let listener = listen(self.listen)?;
         if let Some(address) = self.metrics_listen {
-            tokio::spawn(observe::serve_metrics(listen(address).await?, Arc::clone(&webhook)));
+            tokio::spawn(observe::serve_metrics(listen(address)?, Arc::clone(&webhook)));
         }
 
         let (replica, election) = self.join(client, &webhook)?;
@@ -150,7 +149,6 @@ impl Args {
         };
         tracing::info!(address = %listener.local_addr()?, "listening");
         server::serve(listener, tls, Arc::clone(&webhook), life).await;
-        webhook.observer.log.flush();
         Ok(())
     }
 
@@ -196,6 +194,6 @@ fn needs_cluster(flag: &str) -> String {
     format!("{flag} needs a cluster: add --kubeconfig FILE or --in-cluster")
 }
 
-async fn listen(address: SocketAddr) -> Result<TcpListener> {
-    TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))
+fn listen(address: SocketAddr) -> Result<TcpListener> {
+    server::listen(address).with_context(|| format!("cannot listen on {address}"))
 }

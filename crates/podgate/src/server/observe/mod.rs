@@ -2,13 +2,15 @@
 
 mod decision_log;
 mod endpoint;
+mod log;
 mod metrics;
 
 use std::time::Instant;
 
-pub use decision_log::{DecisionLog, Logged};
+pub use decision_log::Logged;
 pub use endpoint::serve_metrics;
 use hyper::StatusCode;
+pub use log::Log;
 pub use metrics::Metrics;
 use podgate_engine::{Action, Decision, Phase, Request};
 use serde::Serialize;
@@ -18,7 +20,7 @@ const MAX_OUTCOMES: usize = 64;
 
 pub struct Observer {
     pub metrics: Metrics,
-    pub log: DecisionLog,
+    logged: Logged,
 }
 
 /// The gravest thing that a decision did.
@@ -42,7 +44,7 @@ struct Outcome<'a> {
 
 impl Observer {
     pub fn new(logged: Logged) -> Self {
-        Self { metrics: Metrics::new(), log: DecisionLog::start(logged) }
+        Self { metrics: Metrics::new(), logged }
     }
 
     pub fn decided(
@@ -62,7 +64,7 @@ impl Observer {
         };
         let outcomes = outcomes(decision);
         self.metrics.decided(phase, verdict, &outcomes, elapsed);
-        if !self.log.write(phase, request, verdict, &outcomes, elapsed) {
+        if !self.logged.write(phase, request, verdict, &outcomes, elapsed) {
             self.metrics.dropped_log_lines.inc();
         }
     }
