@@ -19,6 +19,7 @@
 
 mod align;
 mod arena;
+pub mod bulk;
 mod decode;
 mod diff;
 mod draft;

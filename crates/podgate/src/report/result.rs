@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use foldhash::HashSet;
-use podgate_document::{Arena, Path, Value};
+use podgate_document::{Arena, Path, Value, bulk};
 use podgate_engine::rules::pod_security::Level;
 use podgate_engine::{Action, Fix, Verdict};
 
@@ -78,9 +78,10 @@ impl Judged {
                 read.file.place(spans.focus())
             })
         };
-        let found = |path| match object.at(path) {
+        let mut at = bulk::path_finder(object);
+        let mut found = |path| match read.is_none().then(|| at(path))? {
             Value::Null | Value::List(_) | Value::Map(_) => None,
-            scalar => read.is_none().then(|| scalar.to_string().into()),
+            scalar => Some(scalar.to_string().into()),
         };
         let findings = verdict.decision.findings.iter().map(|finding| Finding {
             rule: finding.rule.into(),

@@ -1,13 +1,12 @@
 //! Choosing among the candidates.
 
-use podgate_document::Draft;
+use podgate_document::{Draft, bulk};
 
 use super::grants::{Claimants, Holder};
 use super::model::Constraint;
 use super::system::System;
 use super::trial::{Case, Fill, Latitude};
 use crate::facts::Answer;
-use crate::rules::edits::bulk;
 
 /// A pod, those who stand behind it, and the policies to try on it.
 pub(super) struct Contest<'c, 'a> {

@@ -1,8 +1,6 @@
 //! Merging maps, and lists whose items one field tells apart.
 
-use podgate_document::{Arena, Value};
-
-use super::bulk;
+use podgate_document::{Arena, Value, bulk};
 
 /// The first item of that name.
 pub(crate) fn named<'a>(list: Value<'a>, name: &str) -> Option<Value<'a>> {

@@ -1,7 +1,6 @@
 //! Defaults, overrides and AppArmor, and the edits that they share with other families.
 
 mod apparmor;
-pub(crate) mod bulk;
 mod defaults;
 mod env;
 pub(crate) mod merge;

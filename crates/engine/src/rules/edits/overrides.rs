@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use podgate_document::{Node, Value};
+use podgate_document::{Node, Value, bulk};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Annotations, Labels, Plan, Toleration, bulk, pairs};
+use super::{Annotations, Labels, Plan, Toleration, pairs};
 use crate::context::{Context, Event};
 use crate::facts::Answer;
 use crate::policy::Selector;

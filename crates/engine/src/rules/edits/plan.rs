@@ -1,8 +1,8 @@
 //! The edits that a rule wants. One plan serves to change a pod and to say where it falls short.
 
-use podgate_document::{Arena, Draft, Node, Path, Step, Value};
+use podgate_document::{Arena, Draft, Node, Path, Step, Value, bulk};
 
-use super::{bulk, merge};
+use super::merge;
 use crate::context::Context;
 use crate::facts::Answer;
 use crate::rules::{Rule, Stage};

@@ -1,7 +1,7 @@
 //! The fixes that cannot change how a workload runs. Any that is not named here is unsafe.
 
 use foldhash::HashSet;
-use podgate_document::{Draft, Node, Path, Value};
+use podgate_document::{Draft, Node, Path, Value, bulk};
 use podgate_engine::{Container, Pod};
 
 /// `object` with those of `mended`'s changes to the pod at `template` that are safe.
@@ -14,11 +14,9 @@ pub fn safe_part<'a>(object: Node<'a>, template: Option<Path<'a>>, mended: Value
     // The webhook gives the pod these anyway. Kubernetes' own annotations are settings, though.
     let is_setting = |key: &str| key.contains("kubernetes.io/");
     let annotations = wanted.annotations().entries().filter(|(key, _)| !is_setting(key));
-    for (_, entry) in wanted.labels().entries().chain(annotations) {
-        if object.value().at(entry.path()).is_null() {
-            draft.set(entry.path(), entry.value());
-        }
-    }
+    let entries = wanted.labels().entries().chain(annotations).map(|(_, e)| (e.path(), e.value()));
+    let mut written = bulk::path_finder(object.value());
+    bulk::set_all(&mut draft, entries.filter(|&(path, _)| written(path).is_null()));
 
     // Beside a user other than root, this only says what is already so.
     let says_non_root =

@@ -1,14 +1,15 @@
-//! Reading and writing many keys of one map, in linear time. A `Value` or a `Draft` searches its
+//! Reading and writing many keys of one map, in linear time. A [`Value`] or a [`Draft`] searches its
 //! map anew for each key, and a pod can have an annotation for each of its containers.
 
 use foldhash::HashMap;
-use podgate_document::{Draft, Path, Step, Value};
+
+use crate::{Draft, Path, Step, Value};
 
 /// Up to this many searches or keys, scanning beats hashing.
 const FEW: usize = 16;
 
 /// A function that finds the value of a key among `entries`.
-pub(super) fn finder<'a, T: Copy>(
+pub fn finder<'a, T: Copy>(
     entries: impl Iterator<Item = (&'a str, T)> + Clone,
 ) -> impl FnMut(&str) -> Option<T> {
     let (mut searches, mut index) = (0, None::<HashMap<_, _>>);
@@ -22,12 +23,12 @@ pub(super) fn finder<'a, T: Copy>(
 }
 
 /// [`Value::find`], for many keys.
-pub(super) fn key_finder<'a>(map: Value<'a>) -> impl FnMut(&str) -> Option<Value<'a>> {
+pub fn key_finder<'a>(map: Value<'a>) -> impl FnMut(&str) -> Option<Value<'a>> {
     finder(map.entries().iter().copied())
 }
 
 /// [`Value::at`], for many paths.
-pub(super) fn path_finder<'a>(root: Value<'a>) -> impl FnMut(Path<'a>) -> Value<'a> {
+pub fn path_finder<'a>(root: Value<'a>) -> impl FnMut(Path<'a>) -> Value<'a> {
     let mut maps = HashMap::default();
     move |path| match path.split_last() {
         Some((map, Step::Key(key))) => {
@@ -39,10 +40,7 @@ pub(super) fn path_finder<'a>(root: Value<'a>) -> impl FnMut(Path<'a>) -> Value<
 }
 
 /// [`Draft::set`], for many paths. No edit may replace a map that an earlier one wrote into.
-pub(crate) fn set_all<'a>(
-    draft: &mut Draft<'a>,
-    edits: impl IntoIterator<Item = (Path<'a>, Value<'a>)>,
-) {
+pub fn set_all<'a>(draft: &mut Draft<'a>, edits: impl IntoIterator<Item = (Path<'a>, Value<'a>)>) {
     let mut indexes = HashMap::<_, HashMap<_, _>>::default();
     for (path, value) in edits {
         let Some((parent, Step::Key(key))) = path.split_last() else {
@@ -70,9 +68,8 @@ pub(crate) fn set_all<'a>(
 
 #[cfg(test)]
 mod tests {
-    use podgate_document::Arena;
-
     use super::*;
+    use crate::Arena;
 
     #[test]
     fn many_keys_are_written_and_read_as_one_at_a_time() {
