@@ -11,6 +11,8 @@ use tracing::level_filters::LevelFilter;
 use crate::mutex::lock;
 
 const FLUSH_INTERVAL: Duration = Duration::from_millis(100);
+/// This much is flushed sooner, which keeps the buffer small under load.
+const FLUSH_BYTES: usize = 64 << 10;
 /// Lines that find the buffer this full are dropped.
 const MAX_BUFFERED_BYTES: usize = 4 << 20;
 
@@ -51,6 +53,9 @@ pub(super) fn append(write: impl FnOnce(&mut Vec<u8>)) -> bool {
     let has_room = buffer.len() < MAX_BUFFERED_BYTES;
     if has_room {
         write(&mut buffer);
+    }
+    if buffer.len() >= FLUSH_BYTES {
+        FLUSHER.unpark();
     }
     has_room
 }
