@@ -4,7 +4,7 @@ mod excerpt;
 mod github;
 mod html;
 mod json;
-mod junit;
+pub mod junit;
 mod objects;
 mod result;
 mod sarif;

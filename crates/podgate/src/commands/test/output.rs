@@ -4,11 +4,11 @@ use std::io::{self, Write};
 
 use clap::builder::styling::{AnsiColor, Style};
 use podgate_engine::words::plural;
-use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::Outcome;
 use super::suite::Suite;
 use crate::input::Problem;
+use crate::report::junit::{self, Case, Fault, FaultKind};
 use crate::report::printable;
 use crate::status::unless_closed;
 
@@ -27,7 +27,7 @@ impl Format {
         let mut out = anstream::stdout().lock();
         let written = match self {
             Self::Text => text(&mut out, suites, problems),
-            Self::Junit => out.write_all(junit(suites, problems).to_string()?.as_bytes()),
+            Self::Junit => junit(&mut out, suites, problems),
         };
         Ok(unless_closed(written.and_then(|()| out.flush()))?)
     }
@@ -61,33 +61,24 @@ fn text(out: &mut impl Write, suites: &[Suite], problems: &[Problem]) -> io::Res
     }
 }
 
-fn junit(suites: &[Suite], problems: &[Problem]) -> Report {
-    let mut report = Report::new("podgate test");
-    for suite in suites {
-        let mut cases = TestSuite::new(&suite.name);
-        for outcome in &suite.outcomes {
-            let mut status = TestCaseStatus::success();
-            if let Some(first) = outcome.differences.first() {
-                status = TestCaseStatus::non_success(NonSuccessKind::Failure);
-                status.set_message(first.lines().next().unwrap_or_default());
-                let details = outcome.differences.join("\n");
-                status.set_description(format!("{}\n{details}", location(outcome)));
-            }
-            let mut case = TestCase::new(&outcome.name, status);
-            case.set_classname(&suite.name);
-            cases.add_test_case(case);
-        }
-        report.add_test_suite(cases);
-    }
-    // A CI system that reads only this file must still see a test that could not run.
-    for problem in problems {
-        let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
-        status.set_message(problem.to_string());
-        let mut unusable = TestSuite::new(&problem.file);
-        unusable.add_test_case(TestCase::new("loads", status));
-        report.add_test_suite(unusable);
-    }
-    report
+fn junit(out: &mut impl Write, suites: &[Suite], problems: &[Problem]) -> io::Result<()> {
+    let ran = suites.iter().map(|suite| junit::Suite {
+        name: &suite.name,
+        cases: suite.outcomes.iter().map(junit_case).collect(),
+    });
+    let all = Vec::from_iter(ran.chain(problems.iter().map(junit::unusable)));
+    junit::write_suites(out, "podgate test", &all)
+}
+
+fn junit_case(outcome: &Outcome) -> Case<'_> {
+    let details = || outcome.differences.iter().flat_map(|paragraph| paragraph.lines());
+    let fault = details().next().map(|message| Fault {
+        kind: FaultKind::Failure,
+        rule: None,
+        message,
+        lines: [location(outcome)].into_iter().chain(details().map(String::from)).collect(),
+    });
+    Case { name: outcome.name.clone(), place: Some(&outcome.place), fault, output: Vec::new() }
 }
 
 fn location(outcome: &Outcome) -> String {
