@@ -16,6 +16,10 @@ fn refusal(text: &str) -> (ReadErrorKind, usize) {
     (error.kind, source.position(error.offset).line)
 }
 
+fn invalid(problem: &str) -> ReadErrorKind {
+    ReadErrorKind::Yaml(problem.into())
+}
+
 #[test]
 fn scalars_mean_what_they_mean_to_kubectl() {
     let cases = [
@@ -32,6 +36,54 @@ fn scalars_mean_what_they_mean_to_kubectl() {
     for (yaml, json) in cases {
         assert_eq!(read(yaml), [json], "{yaml}");
     }
+}
+
+#[test]
+fn tags_mean_what_they_mean_to_kubectl() {
+    let cases = [
+        ("!!binary aG9zdFBJRA==: true", r#"{"hostPID":true}"#),
+        (
+            "- !!binary |\n  YW\n  Jj\n- !!binary YR==\n- !!binary /w==",
+            "[\"abc\",\"a\",\"\u{fffd}\"]",
+        ),
+        ("[{!!merge '<<': {a: 1}}, {! '<<': {a: 1}}]", r#"[{"a":1},{"a":1}]"#),
+        ("[{!!str <<: 1}, {!Ref <<: 1}, {'<<': 1}]", r#"[{"<<":1},{"<<":1},{"<<":1}]"#),
+        ("- !!str\n- !!null\n- ! 1", r#"["",null,"1"]"#),
+    ];
+    for (yaml, json) in cases {
+        assert_eq!(read(yaml), [json], "{yaml}");
+    }
+    assert_eq!(refusal("\na: !!binary YQ"), (invalid("a `!!binary` value must be base64"), 2));
+}
+
+#[test]
+fn a_line_break_that_only_kubectl_knows_cannot_hide_a_field() {
+    for c in ['\u{85}', '\u{2028}', '\u{2029}'] {
+        let problem = format!("kubectl reads U+{:04X} as a line break; remove it", u32::from(c));
+        for hiding in [
+            "a: 1 # note|hostPID: true",
+            "a: 1 # note|hostPID: true\nb: 2",
+            "a: 1\n\n# é|hostPID: true\n---\nb: 2",
+            "spec:\n  a: >\n    x|  hostPID: true",
+            "spec:\n  a: >\n\n    x|  hostPID: true",
+            "hostPID: true|",
+        ] {
+            assert_eq!(
+                refusal(&hiding.replace('|', &c.to_string())).0,
+                invalid(&problem),
+                "{hiding}"
+            );
+        }
+    }
+    assert_eq!(read("a: 'x\u{2028}y' # note\u{2028} \n"), ["{\"a\":\"x\u{2028}y\"}"]);
+    // As Go's YAML library writes it.
+    assert_eq!(read("a: |\n  x\u{2028}  y\n"), ["{\"a\":\"x\u{2028}y\\n\"}"]);
+}
+
+#[test]
+fn what_only_kubectl_reads_is_refused_with_the_remedy() {
+    assert_eq!(refusal("args: [-f, -]").0, invalid("put this `-` in quotes"));
+    assert_eq!(refusal("a: 'b'# c").0, invalid("put a space before this `#`"));
 }
 
 #[test]

@@ -2,10 +2,19 @@
 
 use std::borrow::Cow;
 
-use granit_parser::{self as granit, Marker, Parser, ScalarStyle, StrInput, StructureStyle, Tag};
+use base64::engine::general_purpose::{GeneralPurpose, PAD};
+use base64::{Engine, alphabet};
+use granit_parser::{
+    self as granit, ErrorKind, Marker, Parser, ScalarStyle, ScanError, StrInput, StructureStyle,
+    Tag,
+};
 
+use super::breaks::OldBreaks;
 use super::plain_scalar;
 use crate::{Arena, ReadError, ReadErrorKind, Value};
+
+const GO_BASE64: GeneralPurpose =
+    GeneralPurpose::new(&alphabet::STANDARD, PAD.with_decode_allow_trailing_bits(true));
 
 #[derive(Clone, Copy)]
 pub(super) struct Event<'a> {
@@ -18,7 +27,7 @@ pub(super) struct Event<'a> {
 #[derive(Clone, Copy)]
 pub(super) enum EventKind<'a> {
     Scalar(Value<'a>),
-    /// An unquoted `<<`.
+    /// A `<<` that is not marked as a string.
     Merge,
     Alias(usize),
     List(StructureStyle),
@@ -33,45 +42,55 @@ pub(super) struct Events<'a> {
     parser: Parser<'a, StrInput<'a>>,
     arena: &'a Arena,
     base: usize,
+    breaks: OldBreaks<'a>,
 }
 
 impl<'a> Events<'a> {
     /// The events of `text`, which stands at `base` in its source.
     pub fn new(arena: &'a Arena, text: &'a str, base: usize) -> Self {
-        Self { parser: Parser::new_from_str(text), arena, base }
+        Self {
+            parser: Parser::new_from_str(text),
+            arena,
+            base,
+            breaks: OldBreaks::find(text, base),
+        }
     }
 
     pub fn next(&mut self) -> Result<Event<'a>, ReadError> {
         let next = self.parser.next_event();
         let (event, span) = match &next {
             Some(Ok(parsed)) => parsed,
-            Some(Err(error)) => return Err(invalid(error.info(), self.offset(error.marker()))),
+            Some(Err(error)) => return Err(invalid(explained(error), self.offset(error.marker()))),
             None => return Err(invalid("unexpected end", self.base)),
         };
         let range = (self.offset(&span.start), self.offset(&span.end));
         let kind = match event {
             granit::Event::Scalar { value, style, tag, .. } => {
-                let text = match value {
+                let mut text = match value {
+                    _ if matches!(style, ScalarStyle::Plain { implicit: true, .. }) => "",
                     Cow::Borrowed(text) => text,
                     Cow::Owned(text) => self.arena.str(text),
                 };
-                match scalar(text, *style, tag.as_deref()) {
-                    Value::Str("<<") if matches!(style, ScalarStyle::Plain { .. }) => {
-                        EventKind::Merge
-                    }
-                    Value::Float(float) if !float.is_finite() => {
-                        let problem = format!("`{text}` has no JSON form; quote it");
-                        return Err(invalid(problem, range.0));
-                    }
-                    value => EventKind::Scalar(value),
+                if self.breaks.any_before(range.1) {
+                    let read = self.breaks.pass_scalar(text, *style, range, span.start.col())?;
+                    text = self.arena.str(&read);
                 }
+                let kind = match tag {
+                    None => untagged(text, *style),
+                    Some(tag) => tagged(self.arena, text, tag).map_err(|e| invalid(e, range.0))?,
+                };
+                if matches!(kind, EventKind::Scalar(Value::Float(float)) if !float.is_finite()) {
+                    return Err(invalid(format!("`{text}` has no JSON form; quote it"), range.0));
+                }
+                kind
             }
             granit::Event::Alias { anchor_id, .. } => EventKind::Alias(*anchor_id),
             granit::Event::SequenceStart { style, .. } => EventKind::List(*style),
             granit::Event::MappingStart { style, .. } => EventKind::Map(*style),
-            granit::Event::SequenceEnd { .. }
-            | granit::Event::MappingEnd { .. }
-            | granit::Event::StreamEnd { .. } => EventKind::End,
+            granit::Event::SequenceEnd { .. } | granit::Event::MappingEnd { .. } => EventKind::End,
+            granit::Event::StreamEnd { .. } => {
+                self.breaks.pass_gap(usize::MAX).map(|()| EventKind::End)?
+            }
             _ => EventKind::Boundary,
         };
         Ok(Event { kind, anchor: event.anchor_id(), range })
@@ -82,13 +101,37 @@ impl<'a> Events<'a> {
     }
 }
 
-fn scalar<'a>(text: &'a str, style: ScalarStyle, tag: Option<&Tag>) -> Value<'a> {
-    match (style, tag.map(Tag::core_suffix)) {
-        (ScalarStyle::Plain { implicit: true, .. }, None) => Value::Null,
-        (ScalarStyle::Plain { .. }, None) => plain_scalar(text),
-        (_, Some(Some("bool" | "int" | "float" | "null"))) => plain_scalar(text),
-        (ScalarStyle::Plain { implicit: true, .. }, _) => Value::Str(""),
-        _ => Value::Str(text),
+fn untagged(text: &str, style: ScalarStyle) -> EventKind<'_> {
+    match style {
+        ScalarStyle::Plain { .. } if text == "<<" => EventKind::Merge,
+        ScalarStyle::Plain { .. } => EventKind::Scalar(plain_scalar(text)),
+        _ => EventKind::Scalar(Value::Str(text)),
+    }
+}
+
+#[cold]
+fn tagged<'a>(arena: &'a Arena, text: &'a str, tag: &Tag) -> Result<EventKind<'a>, &'static str> {
+    let name =
+        tag.suffix_in_namespace("tag:yaml.org,2002:").unwrap_or_else(|| tag.original().into());
+    Ok(EventKind::Scalar(match &*name {
+        "merge" | "!" if text == "<<" => return Ok(EventKind::Merge),
+        "bool" | "int" | "float" | "null" => plain_scalar(text),
+        "binary" => {
+            let bytes = GO_BASE64.decode(text.replace(['\r', '\n'], ""));
+            let bytes = bytes.map_err(|_| "a `!!binary` value must be base64")?;
+            arena.str(&String::from_utf8_lossy(&bytes)).into()
+        }
+        _ => text.into(),
+    }))
+}
+
+/// Of the parser's messages, those about YAML that kubectl reads say how to write it instead.
+#[cold]
+fn explained(error: &ScanError) -> String {
+    match error.kind() {
+        ErrorKind::PlainScalarStartsWithDashFlowIndicator => "put this `-` in quotes".into(),
+        ErrorKind::CommentNotSeparated => "put a space before this `#`".into(),
+        _ => error.info(),
     }
 }
 

@@ -1,5 +1,6 @@
 //! YAML to trees, with aliases and merges written out.
 
+mod breaks;
 mod events;
 mod scalar;
 
