@@ -6,6 +6,9 @@ use std::fmt::Write;
 use crate::Value;
 use crate::read::plain_scalar;
 
+/// YAML looks only so far for the colon. A longer key must be marked with `?`.
+const MAX_SIMPLE_KEY: usize = 1000;
+
 /// One YAML document in kubectl's block layout.
 pub fn to_yaml(value: Value<'_>) -> String {
     let mut out = String::new();
@@ -47,7 +50,10 @@ fn write(out: &mut String, value: Value<'_>, indent: usize) {
         Value::Map(entries @ [_, ..]) => {
             for (index, &(key, value)) in entries.iter().enumerate() {
                 start_line(out, index);
-                out.push_str(&yaml_string(key));
+                match yaml_string(key) {
+                    key if key.len() <= MAX_SIMPLE_KEY => out.push_str(&key),
+                    key => _ = write!(out, "? {key}\n{:indent$}", ""),
+                }
                 let inner = if value.items().is_empty() { indent + 2 } else { indent };
                 if value.items().is_empty() && value.entries().is_empty() {
                     out.push_str(": ");

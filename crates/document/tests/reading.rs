@@ -1,7 +1,8 @@
 //! Files are read as kubectl reads them, and errors and values know their place.
 
 use podgate_document::{
-    Arena, MAX_DEPTH, Node, Position, ReadErrorKind, Room, Source, Unread, read_json_within,
+    Arena, MAX_DEPTH, Node, Position, ReadErrorKind, Room, Source, Unread, read_json,
+    read_json_within, to_yaml,
 };
 
 /// Each document as JSON.
@@ -84,6 +85,13 @@ fn a_line_break_that_only_kubectl_knows_cannot_hide_a_field() {
 fn what_only_kubectl_reads_is_refused_with_the_remedy() {
     assert_eq!(refusal("args: [-f, -]").0, invalid("put this `-` in quotes"));
     assert_eq!(refusal("a: 'b'# c").0, invalid("put a space before this `#`"));
+}
+
+#[test]
+fn a_very_long_key_is_written_so_that_it_reads_back() {
+    let (arena, key) = (Arena::new(), "k".repeat(2000));
+    let json = format!(r#"[{{"{key}":{{"{key}":[1],"{key}2":"a\nb"}},"b":2}}]"#);
+    assert_eq!(read(&to_yaml(read_json(&arena, &json).unwrap())), [json]);
 }
 
 #[test]
