@@ -36,6 +36,12 @@ fn additions_follow_the_indentation_around_them() {
 }
 
 #[test]
+fn an_edit_must_read_back_beside_the_tag_of_its_document() {
+    becomes("--- !a\nb: 1\n", "--- !a\nb: 1\nc: 2\n");
+    assert_eq!(try_edit("!\n! :", "a:").unwrap_err().kind, RefusalKind::Layout);
+}
+
+#[test]
 fn comments_stay_with_what_they_are_about() {
     becomes(
         "a:\n  b: 1 # one\n  # c: 2\n# next\nd: 1\n",

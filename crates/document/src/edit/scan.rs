@@ -43,10 +43,10 @@ impl<'a> Text<'a> {
         if self.is_flow(root) {
             return root.start..root.end;
         }
-        let mut line_starts =
-            self.0[root.end..].match_indices('\n').map(|(at, _)| root.end + at + 1);
+        let mut earlier = self.0[..root.start].rmatch_indices('\n').map(|(at, _)| at + 1);
+        let mut later = self.0[root.end..].match_indices('\n').map(|(at, _)| root.end + at + 1);
         let is_marker = |&at: &usize| ["---", "..."].iter().any(|m| self.0[at..].starts_with(m));
-        self.line_start(root.start)..line_starts.find(is_marker).unwrap_or(self.0.len())
+        earlier.find(is_marker).unwrap_or(0)..later.find(is_marker).unwrap_or(self.0.len())
     }
 
     /// The entries or items that are written in `parent`, and not brought in by an alias.
