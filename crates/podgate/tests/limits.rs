@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 
-use podgate_testbed::{Program, Review, Server, pod, podgate};
+use podgate_testbed::{Program, Review, SLOW_POLICY, Server, pod, podgate};
 use serde_json::{Value, json};
 
 fn privileged() -> Review {
@@ -10,28 +10,6 @@ fn privileged() -> Review {
     pod["spec"]["containers"][0]["securityContext"] = json!({"privileged": true});
     Review::create(&pod)
 }
-
-/// Denies pods in the namespace `slow`, after a million steps.
-const SLOW_POLICY: &str = "
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicy
-metadata: {name: slow}
-spec:
-  matchConstraints:
-    resourceRules: [{apiGroups: [''], apiVersions: [v1], operations: [CREATE], resources: [pods]}]
-  matchConditions: [{name: slow, expression: request.namespace == 'slow'}]
-  validations:
-  - &long {expression: 'lists.range(300).all(a, lists.range(300).all(b, a + b >= 0))'}
-  - *long
-  - *long
-  - *long
-  - {expression: 'false', message: it took a while}
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata: {name: slow}
-spec: {policyName: slow, validationActions: [Deny]}
-";
 
 /// Sends a POST that announces `length` bytes and holds only `body`.
 fn send(stream: &mut impl Write, query: &str, length: usize, body: &[u8]) {

@@ -9,6 +9,7 @@ mod constraints;
 mod images;
 mod metadata;
 mod operations;
+mod overload;
 mod scaling;
 mod serve;
 mod soak;
@@ -29,6 +30,7 @@ pub fn rows() -> Vec<Row> {
         check::rows,
         commands::rows,
         scaling::rows,
+        overload::rows,
         soak::rows,
     ];
     scenarios.into_iter().flat_map(|rows| rows()).collect()
