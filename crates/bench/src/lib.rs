@@ -22,14 +22,12 @@ pub mod inputs;
 mod load;
 mod options;
 pub mod scenarios;
-mod usage;
 
 pub use bench::Bench;
 pub use command::Run;
 pub use figure::{Amount, Comparison, Figure, Target};
 pub use load::{Expect, Load, Webhook};
 pub use options::Options;
-pub use usage::{cpu_time, peak_memory};
 
 /// One comparison, named `scenario/case`. It sets up nothing until it is measured.
 pub struct Row {

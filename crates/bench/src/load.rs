@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use podgate_testbed::{Https, Reply, Review, Server};
+use podgate_testbed::{Https, Reply, Review, Server, cpu_time, peak_memory};
 
-use crate::{Bench, Comparison, cpu_time, peak_memory};
+use crate::{Bench, Comparison};
 
 const CONNECTIONS: usize = 16;
 /// For each connection in each round, however long the round.

@@ -100,6 +100,20 @@ fn large_bodies_past_the_budget_are_shed_while_small_ones_are_answered() {
 }
 
 #[test]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn the_memory_of_large_requests_is_given_back() {
+    let server = podgate!().serve(&[]);
+    let resident = || podgate_testbed::resident_memory(server.process.pid()) >> 20;
+    assert!(server.validate(&privileged()).denial().contains("privileged"));
+    let before = resident();
+    for mebibytes in [15, 7, 15, 7, 15, 7] {
+        let body = privileged().to_string() + &" ".repeat(mebibytes << 20);
+        assert!(server.https.post_json("/validate", body.as_bytes()).text.contains("privileged ("));
+    }
+    assert!(resident() < before + 6, "{before} MiB grew to {}", resident());
+}
+
+#[test]
 fn a_body_of_too_many_values_is_refused() {
     let server = podgate!().serve(&[]);
     let with = |list: String| {

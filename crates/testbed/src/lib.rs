@@ -45,6 +45,7 @@ mod program;
 mod resource;
 mod review;
 mod server;
+mod usage;
 mod wait;
 mod webhooks;
 
@@ -59,6 +60,7 @@ pub use program::{Output, Program};
 pub use resource::path_of;
 pub use review::{Answer, Review};
 pub use server::Server;
+pub use usage::{cpu_time, peak_memory, resident_memory};
 pub use wait::eventually;
 pub use webhooks::{Registration, Webhooks};
 

@@ -2,10 +2,10 @@
 
 use std::thread;
 
-use podgate_testbed::{ControlPlane, Review, pod};
+use podgate_testbed::{ControlPlane, Review, peak_memory, pod};
 use serde_json::json;
 
-use crate::{Amount, Bench, Figure, Row, Target, peak_memory};
+use crate::{Amount, Bench, Figure, Row, Target};
 
 const NAMESPACES: usize = 5000;
 const WRITERS: usize = 4;

@@ -5,11 +5,11 @@ use std::sync::Barrier;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use podgate_testbed::{Https, Reply, Review, SLOW_POLICY, pod};
+use podgate_testbed::{Https, Reply, Review, SLOW_POLICY, peak_memory, pod};
 use serde_json::json;
 
 use crate::inputs::{RESTRICTED, Size, unharden};
-use crate::{Amount, Bench, Figure, Row, Target, peak_memory};
+use crate::{Amount, Bench, Figure, Row, Target};
 
 const TIMEOUT: Duration = Duration::from_secs(4);
 /// The kubelet's default.

@@ -5,10 +5,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::Duration;
 
-use podgate_testbed::{Https, Review};
+use podgate_testbed::{Https, Review, peak_memory};
 
 use crate::inputs::{RESTRICTED, Size, unharden};
-use crate::{Amount, Bench, Figure, Row, Target, peak_memory};
+use crate::{Amount, Bench, Figure, Row, Target};
 
 const CONNECTIONS: usize = 2;
 /// The policy moves between two versions that give the same verdicts. A denial tells which it was.

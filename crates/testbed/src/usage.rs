@@ -13,8 +13,17 @@ pub fn cpu_time(pid: u32) -> Duration {
 
 /// The most that it has had resident, in bytes.
 pub fn peak_memory(pid: u32) -> u64 {
+    memory(pid, "VmHWM:")
+}
+
+/// What it has resident now, in bytes.
+pub fn resident_memory(pid: u32) -> u64 {
+    memory(pid, "VmRSS:")
+}
+
+fn memory(pid: u32, field: &str) -> u64 {
     let status = read(pid, "status");
-    let kibibytes = status.split_whitespace().skip_while(|&word| word != "VmHWM:").nth(1);
+    let kibibytes = status.split_whitespace().skip_while(|&word| word != field).nth(1);
     kibibytes.and_then(|number| number.parse::<u64>().ok()).expect("a running process") << 10
 }
 
