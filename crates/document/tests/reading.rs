@@ -204,10 +204,10 @@ fn an_unread_list_is_checked_but_kept_as_text() {
 
 #[test]
 fn a_tree_is_read_only_as_far_as_there_is_room() {
-    let (arena, room) = (Arena::new(), Room { values: 6, list_items: 3 });
+    let (arena, room) = (Arena::new(), Room { values: 6, listed_maps: 2 });
     let read = |text| read_json_within(&arena, text, room, None).map_err(|e| (e.kind, e.offset));
     assert!(read(r#"{"a": [1, 2, 3], "b": 4}"#).is_ok());
-    assert_eq!(read("[1, 2, 3, 4]"), Err((ReadErrorKind::TooMany(room), 10)));
+    assert_eq!(read("[{}, [{}, {}]]"), Err((ReadErrorKind::TooMany(room), 10)));
     assert_eq!(read("[[1, 2], [3, 4]]"), Err((ReadErrorKind::TooMany(room), 13)));
 }
 

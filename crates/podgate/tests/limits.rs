@@ -119,13 +119,13 @@ fn a_body_of_too_many_values_is_refused() {
     let with = |list: String| {
         privileged().to_string().replace(r#""spec":{"#, &format!(r#""spec":{{"x":{list},"#))
     };
-    let zeros = |count| json!(vec![0; count]).to_string();
+    let list = |item: Value, count| json!(vec![item; count]).to_string();
     let reply = |list| server.https.post_json("/validate", with(list).as_bytes());
-    for list in [zeros(100_001), format!("[{}]", vec![zeros(1000); 1000].join(","))] {
+    for list in [list(json!(0), 1_000_000), list(json!([{}, {}]), 60_000)] {
         let reply = reply(list);
         assert!(reply.code == 413 && reply.text.contains("more than 1000000 values"), "{reply}");
     }
-    assert!(reply(zeros(100_000)).text.contains("privileged (container"));
+    assert!(reply(list(json!({}), 119_000)).text.contains("privileged (container"));
 }
 
 #[test]

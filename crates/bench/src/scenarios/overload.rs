@@ -21,7 +21,9 @@ pub fn rows() -> Vec<Row> {
         Row::new("overload/20000-containers", |bench| {
             flood(bench, 1, &containers(20_000), Duration::from_millis(500))
         }),
-        Row::new("overload/100-huge-pods", |bench| flood(bench, 100, &containers(20_000), TIMEOUT)),
+        Row::new("overload/100-huge-pods", |bench| {
+            flood(bench, 100, &containers(100_000), TIMEOUT)
+        }),
         Row::new("overload/1000-connections", |bench| {
             flood(bench, 1000, &bench.inputs().requests(Size::Large, unharden)[0], TIMEOUT)
         }),

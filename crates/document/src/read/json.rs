@@ -10,15 +10,15 @@ pub fn read_json<'a>(arena: &'a Arena, text: &'a str) -> Result<Value<'a>, ReadE
 }
 
 /// How large a tree may be.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Room {
     pub values: usize,
-    /// In any one list.
-    pub list_items: usize,
+    /// The maps that are items of a list, in all.
+    pub listed_maps: usize,
 }
 
 impl Room {
-    pub const ANY: Self = Self { values: usize::MAX, list_items: usize::MAX };
+    pub const ANY: Self = Self { values: usize::MAX, listed_maps: usize::MAX };
 }
 
 /// A list that nobody will look into: the value of `key` in a map so many levels down.
@@ -67,7 +67,7 @@ struct Reader<'a, const SPANS: bool> {
     text: &'a str,
     base: usize,
     room: Room,
-    values: usize,
+    used: Room,
     unread: Option<Unread>,
     builder: Builder<'a>,
 }
@@ -79,7 +79,7 @@ impl<'a, const SPANS: bool> Reader<'a, SPANS> {
             text,
             base,
             room: Room::ANY,
-            values: 0,
+            used: Room::default(),
             unread: None,
             builder: Builder::new(arena),
         }
@@ -94,9 +94,9 @@ impl<'a, const SPANS: bool> Reader<'a, SPANS> {
     #[inline(always)]
     fn value(&mut self, peek: Peek, depth: usize) -> Step<Value<'a>> {
         let (start, first_child) = (self.jiter.current_index(), self.builder.spans.len());
-        self.values += 1;
+        self.used.values += 1;
         let value = match peek {
-            _ if self.values > self.room.values => return Err(self.too_many()),
+            _ if self.used.values > self.room.values => return Err(self.too_many()),
             Peek::Array | Peek::Object if depth == MAX_DEPTH => {
                 return Err(ReadErrorKind::TooDeep.at(start).into());
             }
@@ -145,7 +145,8 @@ impl<'a, const SPANS: bool> Reader<'a, SPANS> {
         let start = self.builder.items.len();
         let mut next = self.jiter.known_array()?;
         while let Some(peek) = next {
-            if self.builder.items.len() - start == self.room.list_items {
+            self.used.listed_maps += usize::from(peek == Peek::Object);
+            if self.used.listed_maps > self.room.listed_maps {
                 return Err(self.too_many());
             }
             let item = self.value(peek, depth)?;

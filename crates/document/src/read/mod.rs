@@ -38,7 +38,7 @@ pub enum ReadErrorKind {
     Yaml(String),
     #[error("nested more than {MAX_DEPTH} levels deep")]
     TooDeep,
-    #[error("more than {} values, or {} items in one list", .0.values, .0.list_items)]
+    #[error("more than {} values, or {} maps in lists", .0.values, .0.listed_maps)]
     TooMany(Room),
     #[error("aliases expand to more than {} MiB", MAX_ALIAS_BYTES >> 20)]
     TooManyAliases,

@@ -9,10 +9,10 @@ use podgate_document::{Arena, Node, ReadError, ReadErrorKind, Room, read_json_wi
 use podgate_engine::{Origin, Pending, Phase, PolicySet, Reason, Request, Response};
 use tokio::task::block_in_place;
 
-use super::Webhook;
 use super::capacity::Lane;
 use super::limits::{MAX_REVIEW, QUICK_BODY_BYTES, QUICK_CEL_STEPS, QUICK_REVIEW};
 use super::refusal::Refusal;
+use super::{Webhook, memory};
 use crate::world::Asking;
 
 /// An arena that has grown past this is freed rather than kept for the next request.
@@ -54,7 +54,7 @@ pub async fn decide(
         let turn = webhook.capacity.turn(lane, last_turn).await?;
         let attempt = match lane {
             Lane::Quick => call.attempt_quickly(),
-            Lane::Slow | Lane::Large => block_in_place(|| call.attempt(&Arena::new(), MAX_REVIEW)),
+            Lane::Slow | Lane::Large => block_in_place(|| call.attempt_at_length()),
         };
         drop(turn);
         match attempt {
@@ -70,6 +70,12 @@ impl Call<'_> {
     fn attempt_quickly(&self) -> Result<Vec<u8>, Setback> {
         let attempt = || with_reused_arena(|arena| self.attempt(arena, QUICK_REVIEW));
         self.facts.briefly(QUICK_CEL_STEPS, attempt).unwrap_or(Err(Setback::Needs(Lane::Slow)))
+    }
+
+    fn attempt_at_length(&self) -> Result<Vec<u8>, Setback> {
+        let attempt = self.attempt(&Arena::new(), MAX_REVIEW);
+        memory::give_back();
+        attempt
     }
 
     fn attempt(&self, arena: &Arena, room: Room) -> Result<Vec<u8>, Setback> {

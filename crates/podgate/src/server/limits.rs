@@ -6,8 +6,8 @@ use podgate_document::Room;
 
 /// An update carries two objects of up to 3 MiB, which grow as JSON and with their defaults.
 pub const MAX_BODY_BYTES: usize = 16 << 20;
-/// A value can be written in two bytes and cost hundreds to judge, so bytes alone bound too little.
-pub const MAX_REVIEW: Room = Room { values: 1_000_000, list_items: 100_000 };
+/// Bytes alone bound too little: `{}` in a list of containers takes two kilobytes to judge and mend.
+pub const MAX_REVIEW: Room = Room { values: 1_000_000, listed_maps: 120_000 };
 
 /// The most that all bodies together may hold, as they arrive and wait.
 pub const ALL_BODIES_BYTES: usize = 96 << 20;
@@ -18,7 +18,7 @@ pub const USUAL_BODY_BYTES: usize = 64 << 10;
 // Each of these is a millisecond or two. A decision that needs more is moved off the threads that
 // serve connections.
 pub const QUICK_BODY_BYTES: usize = 256 << 10;
-pub const QUICK_REVIEW: Room = Room { values: 10_000, list_items: 1_000 };
+pub const QUICK_REVIEW: Room = Room { values: 10_000, listed_maps: 1_000 };
 pub const QUICK_CEL_STEPS: u64 = 200_000;
 
 /// Decisions at once, in a backlog. Connections are served between each batch and the next.

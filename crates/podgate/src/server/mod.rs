@@ -4,7 +4,7 @@ mod capacity;
 mod connections;
 mod decide;
 mod limits;
-mod memory;
+pub mod memory;
 pub mod observe;
 mod refusal;
 mod routes;
@@ -13,7 +13,6 @@ use std::sync::atomic::{AtomicU8, Ordering};
 
 use arc_swap::ArcSwap;
 pub use connections::{listen, serve};
-pub use memory::return_large_blocks;
 use podgate_engine::PolicySet;
 
 use self::capacity::Capacity;

@@ -99,7 +99,7 @@ fn duration(text: &str) -> Result<Duration, jiff::Error> {
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        server::return_large_blocks();
+        server::memory::keep_little();
         let _log = Log::start(self.log_level);
         runtime().block_on(self.serve())?;
         Ok(Status::Admitted)
