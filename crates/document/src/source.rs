@@ -42,15 +42,13 @@ impl Source {
     /// Splits the text before each `---` line, as kubectl does. The parts can be
     /// [`read`](Self::read) in parallel, and an error in one leaves the others readable.
     pub fn parts(&self) -> Vec<Range<usize>> {
-        const MARKER: &str = "\n---";
         let mut parts = Vec::new();
         let mut start = 0;
-        for newline in memmem::find_iter(self.text.as_bytes(), MARKER) {
-            let next = self.text.as_bytes().get(newline + MARKER.len());
+        for newline in memmem::find_iter(self.text.as_bytes(), "\n---") {
             let follows_directive = self.text[start..].starts_with('%') && parts.is_empty();
-            if next.is_none_or(u8::is_ascii_whitespace) && !follows_directive {
+            if let Some(next) = part_start(&self.text, newline + 1).filter(|_| !follows_directive) {
                 parts.push(start..newline + 1);
-                start = newline + 1;
+                start = next;
             }
         }
         parts.push(start..self.text.len());
@@ -117,5 +115,19 @@ impl Source {
             let later = memchr_iter(b'\n', self.text.as_bytes()).map(|offset| offset + 1);
             std::iter::once(0).chain(later).collect()
         })
+    }
+}
+
+/// Where the part begins that the line at `at` opens, if it opens one. kubectl drops that line,
+/// and we do where YAML would not take it, or the byte order mark after it, as kubectl does.
+pub(crate) fn part_start(text: &str, at: usize) -> Option<usize> {
+    let rest = text[at..].strip_prefix("---")?;
+    let (line, below) = rest.split_once('\n').unwrap_or((rest, ""));
+    let is_separator = matches!(line.trim_start().chars().next(), None | Some('#'));
+    let is_yaml_marker = matches!(rest.bytes().next(), None | Some(b' ' | b'\t' | b'\r' | b'\n'));
+    match below.strip_prefix('\u{feff}') {
+        Some(marked) if is_separator => Some(text.len() - marked.len()),
+        _ if is_yaml_marker => Some(at),
+        _ => is_separator.then(|| text.len() - below.len()),
     }
 }

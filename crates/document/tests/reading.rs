@@ -68,6 +68,7 @@ fn a_line_break_that_only_kubectl_knows_cannot_hide_a_field() {
             "spec:\n  a: >\n    x|  hostPID: true",
             "spec:\n  a: >\n\n    x|  hostPID: true",
             "hostPID: true|",
+            "a: 'x|  y'",
         ] {
             assert_eq!(
                 refusal(&hiding.replace('|', &c.to_string())).0,
@@ -84,6 +85,9 @@ fn a_line_break_that_only_kubectl_knows_cannot_hide_a_field() {
 #[test]
 fn what_only_kubectl_reads_is_refused_with_the_remedy() {
     assert_eq!(refusal("args: [-f, -]").0, invalid("put this `-` in quotes"));
+    assert_eq!(refusal("- {?privileged: true}").0, invalid("put `?privileged` in quotes"));
+    assert_eq!(refusal("- [[--to], host:]").0, invalid("put `host:` in quotes"));
+    assert_eq!(read("- [a: ]\n- ?b\n- c:]"), [r#"[[{"a":null}],"?b","c:]"]"#]);
     assert_eq!(refusal("a: 'b'# c").0, invalid("put a space before this `#`"));
 }
 
@@ -114,6 +118,10 @@ fn streams_hold_several_documents_and_empty_ones_are_skipped() {
     assert_eq!(read("{\"a\": 1}\n{\"b\": 2}\n"), both);
     assert_eq!(read("{\"a\": 1} null {\"b\": 2}"), both);
     assert_eq!(read("{a: 1,}\n---\n{\"b\": 2}"), both);
+    for separator in ["---# next: b\n", "---\u{a0}# next: b\r\n", "---\r\n\u{feff}", "---#\n---\n"]
+    {
+        assert_eq!(read(&format!("a: 1\n{separator}b: 2")), both, "{separator}");
+    }
     assert_eq!(read("%YAML 1.1\n---\na: 1\n---\nb: 2"), both);
 }
 

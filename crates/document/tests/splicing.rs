@@ -42,6 +42,17 @@ fn an_edit_must_read_back_beside_the_tag_of_its_document() {
 }
 
 #[test]
+fn a_document_is_edited_after_any_separator() {
+    for separator in ["---\n", "---# next\n", "---\n\u{feff}"] {
+        let text = |rest| Source::new(format!("a: 1\n{separator}b: 2\nc:\n  d: 3\n{rest}"));
+        let (arena, source, wanted) = (Arena::new(), text(""), text("  e: 4\n"));
+        let [old, new] = [&source, &wanted].map(|source| source.documents(&arena).unwrap()[1]);
+        let splice = source.edit(&arena, old, new.value).unwrap();
+        assert_eq!(source.spliced(&[splice]), wanted.text());
+    }
+}
+
+#[test]
 fn comments_stay_with_what_they_are_about() {
     becomes(
         "a:\n  b: 1 # one\n  # c: 2\n# next\nd: 1\n",

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::source::part_start;
 use crate::{Path, Spans, Step};
 
 pub(super) const BLANK: [char; 2] = [' ', '\t'];
@@ -46,7 +47,8 @@ impl<'a> Text<'a> {
         let mut earlier = self.0[..root.start].rmatch_indices('\n').map(|(at, _)| at + 1);
         let mut later = self.0[root.end..].match_indices('\n').map(|(at, _)| root.end + at + 1);
         let is_marker = |&at: &usize| ["---", "..."].iter().any(|m| self.0[at..].starts_with(m));
-        earlier.find(is_marker).unwrap_or(0)..later.find(is_marker).unwrap_or(self.0.len())
+        let marker = earlier.find(is_marker).unwrap_or(0);
+        part_start(self.0, marker).unwrap_or(marker)..later.find(is_marker).unwrap_or(self.0.len())
     }
 
     /// The entries or items that are written in `parent`, and not brought in by an alias.

@@ -41,7 +41,10 @@ pub(super) enum EventKind<'a> {
 pub(super) struct Events<'a> {
     parser: Parser<'a, StrInput<'a>>,
     arena: &'a Arena,
+    text: &'a str,
     base: usize,
+    /// How many of the open lists and maps are inside brackets.
+    flow_depth: usize,
     breaks: OldBreaks<'a>,
 }
 
@@ -51,7 +54,9 @@ impl<'a> Events<'a> {
         Self {
             parser: Parser::new_from_str(text),
             arena,
+            text,
             base,
+            flow_depth: 0,
             breaks: OldBreaks::find(text, base),
         }
     }
@@ -75,6 +80,9 @@ impl<'a> Events<'a> {
                     let read = self.breaks.pass_scalar(text, *style, range, span.start.col())?;
                     text = self.arena.str(&read);
                 }
+                if self.flow_depth > 0 && matches!(style, ScalarStyle::Plain { .. }) {
+                    self.check_in_brackets(text, range)?;
+                }
                 let kind = match tag {
                     None => untagged(text, *style),
                     Some(tag) => tagged(self.arena, text, tag).map_err(|e| invalid(e, range.0))?,
@@ -93,7 +101,26 @@ impl<'a> Events<'a> {
             }
             _ => EventKind::Boundary,
         };
+        match kind {
+            EventKind::List(style) | EventKind::Map(style) => {
+                self.flow_depth += usize::from(self.flow_depth > 0 || style == StructureStyle::Flow)
+            }
+            EventKind::End => self.flow_depth = self.flow_depth.saturating_sub(1),
+            _ => {}
+        }
         Ok(Event { kind, anchor: event.anchor_id(), range })
+    }
+
+    /// To kubectl, a `?` before an unquoted word in brackets marks a key, and a `:` after it is part
+    /// of the word unless a space follows. To the parser it is the other way round.
+    fn check_in_brackets(&self, word: &str, range: (usize, usize)) -> Result<(), ReadError> {
+        let after = self.text.get(range.1 - self.base..).unwrap_or_default().trim_ascii_start();
+        let ends_in_colon = matches!(after.as_bytes(), [b':', b',' | b']' | b'}', ..]);
+        if word.starts_with('?') || (ends_in_colon && !word.is_empty()) {
+            let mark = if ends_in_colon { ":" } else { "" };
+            return Err(invalid(format!("put `{word}{mark}` in quotes"), range.0));
+        }
+        Ok(())
     }
 
     fn offset(&self, marker: &Marker) -> usize {
