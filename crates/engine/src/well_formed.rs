@@ -63,23 +63,32 @@ impl<'a> Context<'a> {
             return self.changes(|pod| pod.node.value()).then(|| stray.invalid(problem));
         }
         let spec = workload.pod_spec_path()?;
-        let own = pod.map(|pod| pod.spec.value()).unwrap_or_default();
-        let stray = self.object().at(containers_outside(self.arena, own, self.request.object)?);
+        let stray = containers_outside(self.arena, Some(&spec), self.request.object)?;
+        let stray = self.object().at(stray);
         Some(stray.invalid(format_args!("containers belong in `{spec}`; check the indentation")))
     }
 }
 
-/// The way from `value` to the first list of containers that is not a field of `spec`.
-fn containers_outside<'a>(arena: &'a Arena, spec: Value<'a>, value: Value<'a>) -> Option<Path<'a>> {
+/// The way from `value` to the first list of containers that is not a field of the pod's spec.
+/// `spec` is the dotted way to that, if it lies under `value`.
+fn containers_outside<'a>(
+    arena: &'a Arena,
+    spec: Option<&str>,
+    value: Value<'a>,
+) -> Option<Path<'a>> {
     let below = |step: Step<'a>, child| {
         let rest = match (step, child) {
             (
                 Step::Key("containers" | "initContainers" | "ephemeralContainers"),
                 Value::List([_, ..]),
-            ) if !value.is_shared_with(spec) => Path::ROOT,
+            ) if spec != Some("") => Path::ROOT,
             // The server writes the first two, and a Rollout's plugins take any settings.
             (Step::Key("status" | "managedFields" | "plugin" | "plugins"), _) => return None,
-            (_, Value::List(_) | Value::Map(_)) => containers_outside(arena, spec, child)?,
+            (_, Value::List(_) | Value::Map(_)) => {
+                let way = spec.map(|way| way.split_once('.').unwrap_or((way, "")));
+                let way = way.filter(|&(next, _)| !next.is_empty() && step == Step::Key(next));
+                containers_outside(arena, way.map(|(_, rest)| rest), child)?
+            }
             _ => return None,
         };
         Some(Path::ROOT.join(arena, step).concat(arena, rest))

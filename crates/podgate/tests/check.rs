@@ -55,6 +55,14 @@ fn a_finding_has_its_rule_path_line_and_column() {
 }
 
 #[test]
+fn containers_that_an_alias_misplaces_are_denied() {
+    let aliased = PRIVILEGED.replace("    spec:", "    spec: &pod") + "  spec: *pod\n";
+    let run =
+        podgate!().file("web.yaml", aliased).run(&["check", "--level", "privileged", "web.yaml"]);
+    assert!(run.exits(1).stdout.contains("containers belong in `spec.template.spec`"));
+}
+
+#[test]
 fn a_kind_in_the_wrong_case_is_an_input_error() {
     let podgate = podgate!().file("web.yaml", PRIVILEGED.replace("Deployment", "deployment"));
     let output = podgate.run(&["check", "web.yaml"]).exits(2);
