@@ -11,6 +11,12 @@ fn privileged() -> Review {
     Review::create(&pod)
 }
 
+/// A server that a shell starts, after running `setup`.
+fn serve_after(setup: &str, args: &[&str]) -> Server {
+    let script = format!(r#"{setup}; exec '{}' serve "$@""#, env!("CARGO_BIN_EXE_podgate"));
+    Program::new("sh").file("serve", script).serve(args)
+}
+
 /// Sends a POST that announces `length` bytes and holds only `body`.
 fn send(stream: &mut impl Write, query: &str, length: usize, body: &[u8]) {
     let head = format!(
@@ -114,6 +120,15 @@ fn the_memory_of_large_requests_is_given_back() {
 }
 
 #[test]
+fn a_log_that_nobody_reads_holds_up_neither_answers_nor_stopping() {
+    let mut server = serve_after("mkfifo log; exec 2<>log", &["--shutdown-delay", "0s"]);
+    for _ in 0..1000 {
+        assert!(server.validate(&privileged()).denial().contains("privileged"));
+    }
+    assert!(server.process.terminate().success());
+}
+
+#[test]
 fn a_body_of_too_many_values_is_refused() {
     let server = podgate!().serve(&[]);
     let with = |list: String| {
@@ -147,9 +162,8 @@ fn slow_decisions_past_the_capacity_are_shed_while_quick_ones_are_answered() {
 #[test]
 fn a_thousand_busy_connections_each_get_their_own_verdict() {
     rlimit::increase_nofile_limit(8192).unwrap();
-    // As in a container, the server starts with too little room for files. `sh serve` runs this.
-    let script = format!(r#"ulimit -Sn 512; exec '{}' serve "$@""#, env!("CARGO_BIN_EXE_podgate"));
-    let server = Program::new("sh").file("serve", script).serve(&[]);
+    // As in a container, the server starts with too little room for files.
+    let server = serve_after("ulimit -Sn 512", &[]);
     let review = |n| if n % 2 == 0 { privileged() } else { Review::create(&pod("team", "web")) };
     let mut connections: Vec<_> = (0..1000).map(|_| server.https.connect()).collect();
     for _round in 0..2 {

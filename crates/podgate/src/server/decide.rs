@@ -39,15 +39,17 @@ pub async fn decide(
     webhook: &Webhook,
     phase: Phase,
     body: &[u8],
+    arrived: Instant,
     timeout: Duration,
 ) -> Result<Vec<u8>, Refusal> {
     let started = Instant::now();
     // A refusal, or a denial that names a late look-up, must reach the caller before it gives up.
-    let (last_turn, patience) = (started + timeout / 2, timeout * 3 / 4);
+    let after_eighths = |eighths| arrived + timeout * eighths / 8;
+    let mut last_turn = after_eighths(4);
     let body = str::from_utf8(body)
         .map_err(|error| Refusal::bad_request(format_args!("not UTF-8: {error}")))?;
     let policies = webhook.policies.load_full();
-    let facts = webhook.world.asking(&policies).within(patience);
+    let facts = webhook.world.asking(&policies).until(after_eighths(6));
     let call = Call { webhook, policies: &policies, facts: &facts, phase, body, started };
     let mut lane = if body.len() > QUICK_BODY_BYTES { Lane::Large } else { Lane::Quick };
     loop {
@@ -60,7 +62,10 @@ pub async fn decide(
         match attempt {
             Ok(answer) => return Ok(answer),
             Err(Setback::Refused(refusal)) => return Err(refusal),
-            Err(Setback::Pending) => facts.answered().await,
+            Err(Setback::Pending) => {
+                facts.answered().await;
+                last_turn = after_eighths(7);
+            }
             Err(Setback::Needs(other)) => lane = other,
         }
     }

@@ -1,6 +1,6 @@
 //! HTTP: which path does what, and reading a body within the limits.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use http_body_util::{BodyExt, Full};
 use hyper::body::{Body, Bytes, Incoming};
@@ -57,12 +57,12 @@ async fn admit(
     if webhook.is(Stage::Starting) {
         return Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "podgate is starting"));
     }
-    let allowed = callers_timeout(request.uri().query());
+    let (arrived, allowed) = (Instant::now(), callers_timeout(request.uri().query()));
     let stalled = |_| Refusal::new(StatusCode::REQUEST_TIMEOUT, "the body did not arrive in time");
     let mut held = webhook.capacity.hold();
     let body =
         timeout(allowed, read_body(request.into_body(), &mut held)).await.map_err(stalled)??;
-    decide::decide(webhook, phase, &body, allowed).await
+    decide::decide(webhook, phase, &body, arrived, allowed).await
 }
 
 /// The API server says how long it waits, as `?timeout=10s`.

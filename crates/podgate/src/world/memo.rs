@@ -119,7 +119,7 @@ mod tests {
     {
         let policies = PolicyArgs::default().load("default").unwrap();
         let world = World::offline(&WorldArgs::default()).unwrap();
-        let asking = world.asking(&policies).within(patience);
+        let asking = world.asking(&policies).until(Instant::now() + patience);
         asking.settle(|| match memo.get(&asking, &key, &load) {
             Err(Unanswered::Pending) => Err(Pending),
             answer => Ok(answer),

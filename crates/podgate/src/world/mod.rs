@@ -44,7 +44,7 @@ pub struct Asking<'a> {
     offline: Offline<'a>,
     /// Set by the first look-up. An answer that was good then stays good for this decision.
     started: OnceLock<Instant>,
-    patience: Duration,
+    deadline: Option<Instant>,
     waits: Mutex<Vec<BoxFuture<'static, ()>>>,
     /// The steps of CEL left on this thread; 0 for no limit.
     time_slice: AtomicU64,
@@ -73,7 +73,7 @@ impl World {
             world: self,
             offline,
             started: OnceLock::new(),
-            patience: PATIENCE,
+            deadline: None,
             waits: Mutex::default(),
             time_slice: AtomicU64::new(0),
         }
@@ -81,9 +81,9 @@ impl World {
 }
 
 impl Asking<'_> {
-    /// After `patience`, look-ups that are still under way count as failed.
-    pub fn within(self, patience: Duration) -> Self {
-        Self { patience, ..self }
+    /// After `deadline`, look-ups that are still under way count as failed.
+    pub fn until(self, deadline: Instant) -> Self {
+        Self { deadline: Some(deadline), ..self }
     }
 
     /// Runs `decide` for at most so many steps of CEL. Gives nothing if it needed more.
@@ -112,16 +112,19 @@ impl Asking<'_> {
     pub async fn answered(&self) {
         let waits = std::mem::take(&mut *lock(&self.waits));
         // Running out of time is reported by the next attempt, which knows what it was asking for.
-        let _ =
-            tokio::time::timeout_at((self.started() + self.patience).into(), join_all(waits)).await;
+        let _ = tokio::time::timeout_at(self.deadline().into(), join_all(waits)).await;
     }
 
     fn started(&self) -> Instant {
         *self.started.get_or_init(Instant::now)
     }
 
+    fn deadline(&self) -> Instant {
+        self.deadline.unwrap_or_else(|| self.started() + PATIENCE)
+    }
+
     fn wait_for<T>(&self, what: &str, done: BoxFuture<'static, ()>) -> Answer<T> {
-        if self.started().elapsed() >= self.patience {
+        if Instant::now() >= self.deadline() {
             return Err(Unanswered::Failed(format!("timed out waiting for {what}")));
         }
         lock(&self.waits).push(done);

@@ -2,7 +2,7 @@
 //! call for it, and a stalled reader of the log holds nothing up.
 
 use std::io::{self, Write};
-use std::sync::{LazyLock, Mutex};
+use std::sync::{LazyLock, Mutex, mpsc};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
@@ -11,6 +11,8 @@ use tracing::level_filters::LevelFilter;
 use crate::mutex::lock;
 
 const FLUSH_INTERVAL: Duration = Duration::from_millis(100);
+/// A stalled reader cannot keep the server from stopping.
+const LAST_FLUSH_TIME: Duration = Duration::from_secs(2);
 /// This much is flushed sooner, which keeps the buffer small under load.
 const FLUSH_BYTES: usize = 64 << 10;
 /// Lines that find the buffer this full are dropped.
@@ -43,7 +45,12 @@ impl Log {
 
 impl Drop for Log {
     fn drop(&mut self) {
-        flush(&mut Vec::new());
+        let (flushing, flushed) = mpsc::channel::<()>();
+        thread::spawn(move || {
+            flush(&mut Vec::new());
+            drop(flushing);
+        });
+        let _ = flushed.recv_timeout(LAST_FLUSH_TIME);
     }
 }
 
