@@ -1,29 +1,31 @@
 //! Reading and writing many keys of one map, in linear time. A [`Value`] or a [`Draft`] searches its
 //! map anew for each key, and a pod can have an annotation for each of its containers.
 
+use std::cell::{Cell, OnceCell};
+
 use foldhash::HashMap;
 
 use crate::{Draft, Path, Step, Value};
 
 /// Up to this many searches or keys, scanning beats hashing.
-const FEW: usize = 16;
+pub(crate) const FEW: usize = 32;
 
 /// A function that finds the value of a key among `entries`.
 pub fn finder<'a, T: Copy>(
     entries: impl Iterator<Item = (&'a str, T)> + Clone,
-) -> impl FnMut(&str) -> Option<T> {
-    let (mut searches, mut index) = (0, None::<HashMap<_, _>>);
+) -> impl Fn(&str) -> Option<T> {
+    let (searches, index) = (Cell::new(0), OnceCell::<HashMap<_, _>>::new());
     move |key| {
-        searches += 1;
-        if searches <= FEW {
+        searches.set(searches.get() + 1);
+        if searches.get() <= FEW {
             return entries.clone().find(|entry| entry.0 == key).map(|entry| entry.1);
         }
-        index.get_or_insert_with(|| entries.clone().collect()).get(key).copied()
+        index.get_or_init(|| entries.clone().collect()).get(key).copied()
     }
 }
 
 /// [`Value::find`], for many keys.
-pub fn key_finder<'a>(map: Value<'a>) -> impl FnMut(&str) -> Option<Value<'a>> {
+pub fn key_finder<'a>(map: Value<'a>) -> impl Fn(&str) -> Option<Value<'a>> {
     finder(map.entries().iter().copied())
 }
 

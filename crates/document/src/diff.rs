@@ -1,7 +1,7 @@
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use crate::align::{Pairing, align};
-use crate::value::Index;
+use crate::bulk::key_finder;
 use crate::{Arena, Path, Value};
 
 /// One operation of a JSON Patch (RFC 6902), and serialised as such.
@@ -43,11 +43,11 @@ impl<'a> Differ<'a> {
     }
 
     fn compare_maps(&mut self, path: Path<'a>, old: Value<'a>, new: Value<'a>) {
-        let before = Index::new(old.entries());
+        let before = key_finder(old);
         let mut kept = 0;
         for &(key, value) in new.entries() {
             let path = path.join(self.arena, key);
-            if let Some(previous) = before.find(key) {
+            if let Some(previous) = before(key) {
                 kept += 1;
                 self.compare(path, previous, value);
             } else {
@@ -55,8 +55,8 @@ impl<'a> Differ<'a> {
             }
         }
         if kept < old.entries().len() {
-            let after = Index::new(new.entries());
-            let gone = old.entries().iter().filter(|(key, _)| after.find(key).is_none());
+            let after = key_finder(new);
+            let gone = old.entries().iter().filter(|(key, _)| after(key).is_none());
             self.changes.extend(gone.map(|&(key, _)| Change::Remove(path.join(self.arena, key))));
         }
     }

@@ -1,5 +1,5 @@
 use crate::align::{Pairing, align};
-use crate::value::Index;
+use crate::bulk::key_finder;
 use crate::{Arena, Value};
 
 /// Makes on `written` the changes that turned `before` into `after`.
@@ -15,19 +15,18 @@ pub fn rebase<'a>(
     match (before, after) {
         _ if before == after => written,
         (Value::Map(_) | Value::Null, Value::Map(changed)) => {
-            let own = Index::new(written.entries());
-            let (old, new) = (Index::new(before.entries()), Index::new(changed));
-            let kept = written.entries().iter().filter_map(|&(key, value)| {
-                match (old.find(key), new.find(key)) {
+            let own = key_finder(written);
+            let (old, new) = (key_finder(before), key_finder(after));
+            let kept =
+                written.entries().iter().filter_map(|&(key, value)| match (old(key), new(key)) {
                     (Some(_), None) => None,
                     (None, None) => Some((key, value)),
                     (old, Some(new)) => {
                         Some((key, rebase(arena, value, old.unwrap_or_default(), new)))
                     }
-                }
-            });
-            let added = changed.iter().filter(|(key, _)| own.find(key).is_none());
-            let added = added.filter_map(|&(key, new)| match old.find(key) {
+                });
+            let added = changed.iter().filter(|(key, _)| own(key).is_none());
+            let added = added.filter_map(|&(key, new)| match old(key) {
                 None => Some((key, new)),
                 Some(old) if old == new => None,
                 Some(old) => Some((key, rebase(arena, Value::Null, old, new))),

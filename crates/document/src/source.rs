@@ -118,8 +118,8 @@ impl Source {
     }
 }
 
-/// Where the part begins that the line at `at` opens, if it opens one. kubectl drops that line,
-/// and we do where YAML would not take it, or the byte order mark after it, as kubectl does.
+/// Where the next part begins, if the line at `at` starts one. That is after the line when only
+/// kubectl takes it for a separator, as with `---#`, or when a byte order mark follows it.
 pub(crate) fn part_start(text: &str, at: usize) -> Option<usize> {
     let rest = text[at..].strip_prefix("---")?;
     let (line, below) = rest.split_once('\n').unwrap_or((rest, ""));

@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use crate::value::Index;
+use crate::bulk::FEW;
 use crate::{Arena, Path, Step};
 
 /// Where each part of a document stands in its [`Source`](crate::Source), in bytes.
@@ -18,7 +18,7 @@ impl<'a> Spans<'a> {
     #[inline]
     pub(crate) fn around(arena: &'a Arena, value: (usize, usize), children: &'a [Self]) -> Self {
         let mut spans = Self { value, children, ..Self::default() };
-        if children.len() > Index::SMALL && children[0].key.is_some() {
+        if children.len() > FEW && children[0].key.is_some() {
             let mut sorted = Vec::from_iter(children);
             sorted.sort_by_key(|child| child.name);
             spans.sorted = arena.copy(&sorted);
@@ -64,15 +64,15 @@ impl<'a> Spans<'a> {
     fn descend(&'a self, path: Path<'_>) -> Result<&'a Self, &'a Self> {
         let Some((parent, step)) = path.split_last() else { return Ok(self) };
         let parent = self.descend(parent)?;
-        let child = match step {
-            Step::Index(index) => parent.children.get(index),
-            Step::Key(key) => parent.child(key),
-        };
-        child.ok_or(parent)
+        parent.child(step).ok_or(parent)
     }
 
     /// The last of a repeated key is the one that counts.
-    fn child(&self, key: &str) -> Option<&'a Self> {
+    pub(crate) fn child(&self, step: Step<'_>) -> Option<&'a Self> {
+        let key = match step {
+            Step::Index(index) => return self.children.get(index),
+            Step::Key(key) => key,
+        };
         if self.sorted.is_empty() {
             return self.children.iter().rfind(|child| child.name == key);
         }

@@ -1,8 +1,8 @@
 use std::fmt;
 
-use foldhash::HashMap;
 use serde::{Serialize, Serializer};
 
+use crate::bulk::key_finder;
 use crate::{Path, Step};
 
 /// A key of a map and its value.
@@ -118,29 +118,6 @@ impl<'a> Value<'a> {
     }
 }
 
-/// Finds many keys of one map in linear time overall.
-pub(crate) struct Index<'a> {
-    entries: &'a [Entry<'a>],
-    by_key: Option<HashMap<&'a str, Value<'a>>>,
-}
-
-impl<'a> Index<'a> {
-    /// Up to this many entries, scanning beats hashing.
-    pub const SMALL: usize = 32;
-
-    pub fn new(entries: &'a [Entry<'a>]) -> Self {
-        let by_key = (entries.len() > Self::SMALL).then(|| entries.iter().copied().collect());
-        Self { entries, by_key }
-    }
-
-    pub fn find(&self, key: &str) -> Option<Value<'a>> {
-        match &self.by_key {
-            Some(by_key) => by_key.get(key).copied(),
-            None => Value::Map(self.entries).find(key),
-        }
-    }
-}
-
 impl PartialEq for Value<'_> {
     fn eq(&self, other: &Self) -> bool {
         match (*self, *other) {
@@ -152,8 +129,8 @@ impl PartialEq for Value<'_> {
             (a, b) if a.is_shared_with(b) => true,
             (Self::List(a), Self::List(b)) => a == b,
             (Self::Map(a), Self::Map(b)) if a.len() == b.len() => {
-                let index = Index::new(b);
-                a.iter().all(|&(key, value)| index.find(key) == Some(value))
+                let find = key_finder(*other);
+                a.iter().all(|&(key, value)| find(key) == Some(value))
             }
             _ => false,
         }

@@ -8,7 +8,7 @@ use super::scan::{Slot, Text};
 use super::style::{Style, has_members};
 use super::{Refusal, RefusalKind, Splice};
 use crate::align::{Pairing, align};
-use crate::value::Index;
+use crate::bulk::key_finder;
 use crate::{Arena, Path, Value};
 
 /// What becomes of a place in a list or map.
@@ -80,23 +80,23 @@ impl<'a> Editor<'a> {
         old: Value<'a>,
         new: Value<'a>,
     ) -> Result<Vec<Member<'a>>, Refusal> {
-        let (before, after) = (Index::new(old.entries()), Index::new(new.entries()));
+        let (before, after) = (key_finder(old), key_finder(new));
         let own = self.text.children(map);
         // The last of a repeated key is the one that counts.
         let by_key: HashMap<_, _> = own.iter().map(|&slot| (slot.spans.name, slot)).collect();
         for &(key, old) in old.entries() {
             let path = path.join(self.arena, key);
-            match (by_key.get(key), after.find(key)) {
+            match (by_key.get(key), after(key)) {
                 (Some(&slot), Some(new)) => self.change(slot, path, old, new)?,
                 (None, new) if new != Some(old) => return Err(Refusal::shared(path, map.value)),
                 _ => {}
             }
         }
-        let fate = |slot: Slot<'a>| match after.find(slot.spans.name) {
+        let fate = |slot: Slot<'a>| match after(slot.spans.name) {
             Some(_) => Member::Kept(slot),
             None => Member::Removed(slot),
         };
-        let added = new.entries().iter().filter(|(key, _)| before.find(key).is_none());
+        let added = new.entries().iter().filter(|(key, _)| before(key).is_none());
         let added = added.map(|&(key, value)| Member::Added(Some(key), value));
         Ok(own.into_iter().map(fate).chain(added).collect())
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::source::part_start;
-use crate::{Path, Spans, Step};
+use crate::{Path, Spans};
 
 pub(super) const BLANK: [char; 2] = [' ', '\t'];
 
@@ -106,12 +106,9 @@ impl<'a> Text<'a> {
     /// Whether the way from `slot` to `path` leads through an alias or a merge.
     pub fn is_shared(self, mut slot: Slot<'a>, path: Path<'_>) -> bool {
         for step in path.steps() {
-            let written = slot.spans.children();
-            let spans = match step {
-                Step::Key(key) => written.iter().rfind(|spans| spans.name == key),
-                Step::Index(index) => written.get(index),
+            let Some(spans) = slot.spans.child(step) else {
+                return self.is_alias(slot) || self.has_merge(slot);
             };
-            let Some(spans) = spans else { return self.is_alias(slot) || self.has_merge(slot) };
             match self.children(slot).into_iter().find(|own| std::ptr::eq(own.spans, spans)) {
                 Some(own) => slot = own,
                 None => return true,

@@ -1,6 +1,6 @@
 use foldhash::HashMap;
 
-use crate::value::Index;
+use crate::bulk::FEW;
 use crate::{Arena, Entry, Spans, Value};
 
 /// The children of every open list and map, innermost last.
@@ -67,7 +67,7 @@ fn close<'a, T: Copy>(arena: &'a Arena, stack: &mut Vec<T>, start: usize) -> &'a
 fn may_repeat(entries: &[Entry<'_>]) -> bool {
     // One bit for each key's length and last byte spares nearly all comparisons.
     let mut seen = 0u64;
-    entries.len() > Index::SMALL
+    entries.len() > FEW
         || entries.iter().enumerate().any(|(index, (key, _))| {
             let last = usize::from(key.bytes().last().unwrap_or(0));
             let bit = 1 << ((key.len() * 7 + last) % 64);

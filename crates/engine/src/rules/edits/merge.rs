@@ -9,7 +9,7 @@ pub(crate) fn named<'a>(list: Value<'a>, name: &str) -> Option<Value<'a>> {
 
 /// A function that tells whether no item of `list` has a given value in `field`.
 pub(super) fn lacks(list: Value<'_>, field: &str) -> impl FnMut(&str) -> bool {
-    let mut find = bulk::finder(list.items().iter().map(move |item| (item.get(field).text(), ())));
+    let find = bulk::finder(list.items().iter().map(move |item| (item.get(field).text(), ())));
     move |key| find(key).is_none()
 }
 

@@ -133,11 +133,11 @@ fn in_force<'a>(
     overrides: impl Iterator<Item = (&'a str, &'a str)>,
 ) -> impl Iterator<Item = (&'a str, &'a str)> {
     let finder = |pod: Option<Pod<'a>>| pod.map(|pod| bulk::key_finder(map(&pod).value()));
-    let mut versions = finder(cx.previous).zip(finder(cx.submitted));
+    let versions = finder(cx.previous).zip(finder(cx.submitted));
     overrides.filter(move |(key, _)| match event {
         Event::Create => true,
         Event::Update | Event::Status => versions
-            .as_mut()
+            .as_ref()
             .is_none_or(|(old, new)| old(key).unwrap_or_default() != new(key).unwrap_or_default()),
         Event::EphemeralContainers | Event::Resize => false,
     })

@@ -62,7 +62,7 @@ impl<'a> Plan<'a> {
     }
 
     pub fn set_keys(&mut self, map: Node<'a>, pairs: impl Iterator<Item = (&'a str, &'a str)>) {
-        let mut find = bulk::key_finder(map.value());
+        let find = bulk::key_finder(map.value());
         for (key, value) in pairs {
             self.change(
                 map.path().join(map.arena(), key),
@@ -169,6 +169,6 @@ fn missing_from<'a>(
     map: Value<'a>,
     pairs: impl Iterator<Item = (&'a str, &'a str)>,
 ) -> impl Iterator<Item = (&'a str, &'a str)> {
-    let mut find = bulk::key_finder(map);
+    let find = bulk::key_finder(map);
     pairs.filter(move |(key, _)| find(key).is_none())
 }
