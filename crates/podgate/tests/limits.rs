@@ -1,8 +1,8 @@
 //! The webhook under careless and oversized requests: a clear refusal, and never an admission.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{BufReader, Read, Write};
 
-use podgate_testbed::{Program, Review, SLOW_POLICY, Server, pod, podgate};
+use podgate_testbed::{Program, Review, SLOW_POLICY, Server, pod, podgate, read_reply};
 use serde_json::{Value, json};
 
 fn privileged() -> Review {
@@ -34,14 +34,9 @@ fn post_part(server: &Server, query: &str, length: usize, body: &[u8]) -> impl R
     stream
 }
 
-/// The status and the body of the one reply that is due.
+/// The one reply that is due.
 fn reply(stream: impl Read) -> (u16, String) {
-    let mut stream = BufReader::new(stream);
-    let lines = stream.by_ref().lines().map(Result::unwrap);
-    let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
-    let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")).unwrap();
-    let body = io::read_to_string(stream.take(length.parse().unwrap())).unwrap();
-    (head[0].split(' ').nth(1).unwrap().parse().unwrap(), body)
+    read_reply(&mut BufReader::new(stream))
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Certificates for loopback servers, and a client that trusts only those.
 
 use std::fmt;
+use std::io::{self, BufRead, Read};
 use std::net::TcpStream;
 use std::sync::Arc;
 
@@ -104,7 +105,7 @@ impl Https {
     }
 
     /// A TLS stream, for a test that speaks HTTP itself.
-    pub fn connect(&self) -> impl std::io::Read + std::io::Write + use<> {
+    pub fn connect(&self) -> impl Read + io::Write + use<> {
         let open = || -> Result<_, Box<dyn std::error::Error>> {
             let mut roots = RootCertStore::empty();
             roots.add(CertificateDer::from_pem_slice(self.ca.as_bytes())?)?;
@@ -129,6 +130,16 @@ impl Https {
     pub fn post_json(&self, path: &str, body: &[u8]) -> Reply {
         self.send("POST", path, &[("Content-Type", "application/json")], body)
     }
+}
+
+/// The status and the body of the next reply on a stream from [`Https::connect`].
+pub fn read_reply(stream: &mut impl BufRead) -> (u16, String) {
+    let lines = stream.lines().map(|line| line.expect("a reply"));
+    let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+    let status = head.first().and_then(|line| line.split(' ').nth(1)?.parse().ok());
+    let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+    let body = io::read_to_string(stream.take(length.expect("a length")));
+    (status.expect("a status"), body.expect("a body"))
 }
 
 /// The text of a header such as `299 - "a \"quoted\" word"`.

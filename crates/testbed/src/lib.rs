@@ -51,7 +51,7 @@ mod webhooks;
 
 pub use api::Api;
 pub use control_plane::{ControlPlane, ControlPlaneBuilder, Version};
-pub use https::{Https, Identity, Reply};
+pub use https::{Https, Identity, Reply, read_reply};
 pub use installed::{conformance, files_under, tool, workspace};
 pub use pods::{Pods, host_pid_pod, pod, seed, workload};
 pub use policies::SLOW_POLICY;

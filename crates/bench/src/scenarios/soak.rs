@@ -1,11 +1,11 @@
 //! Many requests while the policy keeps changing: every answer is right, and memory stays flat.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufReader, Write};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::Duration;
 
-use podgate_testbed::{Https, Review, peak_memory};
+use podgate_testbed::{Https, Review, peak_memory, read_reply};
 
 use crate::inputs::{RESTRICTED, Size, unharden};
 use crate::{Amount, Bench, Figure, Row, Target};
@@ -74,21 +74,11 @@ fn send(https: &Https, batch: &[(Review, bool)], requests: usize, reloads: &Atom
         let before = reloads.load(Ordering::Relaxed);
         stream.get_mut().write_all(posts.as_bytes()).expect("an open connection");
         for opening in &openings {
-            let reply = read_reply(&mut stream);
+            let (_, reply) = read_reply(&mut stream);
             assert!(reply.contains(opening), "expected {opening}, got {reply}");
             if reply.contains(VERSIONS[(before + 1) % 2]) {
                 reloads.fetch_max(before + 1, Ordering::Relaxed);
             }
         }
     }
-}
-
-fn read_reply(stream: &mut impl BufRead) -> String {
-    let headers =
-        stream.lines().map(|line| line.expect("a reply")).take_while(|line| !line.is_empty());
-    let length =
-        headers.filter_map(|line| line.strip_prefix("content-length: ")?.parse().ok()).last();
-    let mut body = String::new();
-    stream.take(length.expect("a length")).read_to_string(&mut body).expect("a body");
-    body
 }
