@@ -1,21 +1,11 @@
-//! The podgate program: commands, reports, the server, and everything that touches a network.
+//! The podgate program: its command line, with one module for each command.
 
-mod batch;
-mod cluster;
 mod commands;
-mod input;
-mod mutex;
-mod policies;
-mod progress;
-mod report;
-mod runtime;
-mod server;
-mod status;
-mod world;
 
 use std::process::ExitCode;
 
 use clap::Parser;
+use podgate_check::status;
 
 fn main() -> ExitCode {
     status::exit_code(commands::Command::parse().run())

@@ -12,6 +12,7 @@
 //! | Script any other server | [`mock::Mock`] |
 //! | Generate pods | [`Pods`] |
 //! | Wait for something | [`eventually`] |
+//! | Share one setup between scenarios | [`scenarios!`] |
 //!
 //! ```no_run
 //! use podgate_testbed::{ControlPlane, Program, Review, pod};
@@ -44,6 +45,7 @@ mod process;
 mod program;
 mod resource;
 mod review;
+mod scenarios;
 mod server;
 mod usage;
 mod wait;
@@ -59,6 +61,7 @@ pub use process::{Process, free_port};
 pub use program::{Output, Program};
 pub use resource::path_of;
 pub use review::{Answer, Review};
+pub use scenarios::run_scenarios;
 pub use server::Server;
 pub use usage::{cpu_time, peak_memory, resident_memory};
 pub use wait::eventually;

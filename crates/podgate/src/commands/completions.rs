@@ -6,8 +6,8 @@ use clap::CommandFactory;
 use clap_complete::Shell;
 
 use super::Command;
-use crate::report;
-use crate::status::Status;
+use podgate_check::report;
+use podgate_check::status::Status;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

@@ -8,11 +8,10 @@ mod mutate;
 mod pod;
 mod review;
 mod schema;
-mod serve;
 mod suggest;
 mod test;
 
-use crate::status::Status;
+use podgate_check::status::Status;
 
 /// Decides which pods may run, and fills in what they leave out: as a cluster's webhook, on
 /// manifests, and over what already runs.
@@ -31,7 +30,7 @@ pub enum Command {
     /// Answer a stream of AdmissionReviews, one response a line
     Review(review::Args),
     /// Run the admission webhook
-    Serve(Box<serve::Args>),
+    Serve(Box<podgate_server::Args>),
     /// Check the workloads of a live cluster
     Audit(audit::Args),
     /// Show a rule's page, or which policies were tried on a manifest
@@ -54,7 +53,7 @@ impl Command {
             Self::Check(args) => args.run(),
             Self::Mutate(args) => args.run(),
             Self::Review(args) => args.run(),
-            Self::Serve(args) => args.run(),
+            Self::Serve(args) => args.run().map(|()| Status::Admitted),
             Self::Audit(args) => args.run(),
             Self::Explain(args) => args.run(),
             Self::Test(args) => args.run(),

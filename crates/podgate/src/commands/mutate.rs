@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use podgate_document::{Draft, Step, Value};
 use podgate_engine::{Manifest, Verdict};
 
-use crate::batch::{JudgeArgs, Read, each_document};
-use crate::report::{Judged, ObjectFormat, Report};
-use crate::status::Status;
+use podgate_check::batch::{JudgeArgs, Read, each_document};
+use podgate_check::report::{Judged, ObjectFormat, Report};
+use podgate_check::status::Status;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

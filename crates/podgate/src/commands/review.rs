@@ -8,12 +8,12 @@ use podgate_document::{Arena, Invalid, Node, Position, Value, read_json};
 use podgate_engine::rules::constraints::{answer_review, is_review};
 use podgate_engine::{Origin, Phase, PolicySet, Request, Response, Submitter};
 
-use crate::batch::RequesterArgs;
-use crate::input::{File, Input, MAX_FILE_BYTES, Problem, Problems};
-use crate::policies::PolicyArgs;
-use crate::report::print_problems;
-use crate::status::{Status, unless_closed};
-use crate::world::{World, WorldArgs};
+use podgate_check::batch::RequesterArgs;
+use podgate_check::report::print_problems;
+use podgate_check::status::{Status, unless_closed};
+use podgate_cluster::world::{World, WorldArgs};
+use podgate_input::PolicyArgs;
+use podgate_input::{File, Input, MAX_FILE_BYTES, Problem, Problems};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

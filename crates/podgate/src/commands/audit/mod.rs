@@ -8,15 +8,15 @@ use podgate_engine::{Manifest, PolicySet, Submitter};
 
 use self::reports::{ReportKind, Reports};
 use self::results::{Results, Seen};
-use crate::batch::RequesterArgs;
-use crate::cluster::policies::{OwnKind, in_force};
-use crate::cluster::survey::{Live, Survey};
-use crate::cluster::{ClusterArgs, names};
-use crate::policies::PolicyArgs;
-use crate::report::{Format, Report};
-use crate::runtime::runtime;
-use crate::status::Status;
-use crate::world::{World, WorldArgs};
+use podgate_check::batch::RequesterArgs;
+use podgate_check::report::{Format, Report};
+use podgate_check::status::Status;
+use podgate_cluster::policies::{OwnKind, in_force};
+use podgate_cluster::runtime;
+use podgate_cluster::survey::{Live, Survey};
+use podgate_cluster::world::{World, WorldArgs};
+use podgate_cluster::{ClusterArgs, names};
+use podgate_input::PolicyArgs;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

@@ -11,11 +11,11 @@ use podgate_engine::{Action, Timestamp};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::cluster::pages::Pages;
-use crate::cluster::{FIELD_MANAGER, in_time, plainly};
-use crate::input::Problem;
-use crate::report::{Finding, Judged};
-use crate::runtime::runtime;
+use podgate_check::report::{Finding, Judged};
+use podgate_cluster::pages::Pages;
+use podgate_cluster::runtime;
+use podgate_cluster::{FIELD_MANAGER, in_time, plainly};
+use podgate_input::Problem;
 
 const NAME: &str = "podgate-audit";
 const SOURCE: &str = "podgate";

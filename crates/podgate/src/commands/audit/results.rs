@@ -8,8 +8,8 @@ use foldhash::HashMap;
 use podgate_document::Step;
 use podgate_engine::{Kind, Verdict};
 
-use crate::cluster::survey::Identity;
-use crate::report::{Finding, Judged, Text};
+use podgate_check::report::{Finding, Judged, Text};
+use podgate_cluster::survey::Identity;
 
 /// What was found on one object.
 pub struct Seen {

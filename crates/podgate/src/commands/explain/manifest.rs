@@ -8,7 +8,7 @@ use podgate_engine::facts::Unanswered;
 use podgate_engine::rules::constraints::{self, Candidate, Explanation};
 use podgate_engine::{Finding, Pending, Verdict};
 
-use crate::batch::{Judge, Read};
+use podgate_check::batch::{Judge, Read};
 
 /// Indented lines. Manifests' words are in them, so each stays one line of plain text.
 #[derive(Default)]

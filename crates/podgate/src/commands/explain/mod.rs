@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 
 use podgate_engine::rules::catalog;
 
-use crate::batch::{Judge, JudgeArgs, each_document};
-use crate::report::{self, print_problems};
-use crate::status::Status;
+use podgate_check::batch::{Judge, JudgeArgs, each_document};
+use podgate_check::report::{self, print_problems};
+use podgate_check::status::Status;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

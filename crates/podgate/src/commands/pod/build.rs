@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use podgate_engine::rules::builds::{self, BUILDER_IMAGE, Options};
 
 use super::{each_object, finish};
-use crate::policies::PolicyArgs;
-use crate::report::ObjectFormat;
-use crate::status::Status;
+use podgate_check::report::ObjectFormat;
+use podgate_check::status::Status;
+use podgate_input::PolicyArgs;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

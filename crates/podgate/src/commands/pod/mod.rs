@@ -9,10 +9,10 @@ use std::path::PathBuf;
 use podgate_document::{Invalid, Node};
 use podgate_engine::Manifest;
 
-use crate::batch::{Read, each_document};
-use crate::input::Problem;
-use crate::report::print_problems;
-use crate::status::Status;
+use podgate_check::batch::{Read, each_document};
+use podgate_check::report::print_problems;
+use podgate_check::status::Status;
+use podgate_input::Problem;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

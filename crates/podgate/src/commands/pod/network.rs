@@ -13,12 +13,12 @@ use podgate_engine::network::{ANNOTATION, Identity, parse_address};
 use serde_json::json;
 
 use super::{each_object, finish};
-use crate::batch::each_document;
-use crate::cluster::{ClusterArgs, in_time, names, patch_params, plainly};
-use crate::input::{Problem, Problems};
-use crate::report::ObjectFormat;
-use crate::runtime::runtime;
-use crate::status::Status;
+use podgate_check::batch::each_document;
+use podgate_check::report::ObjectFormat;
+use podgate_check::status::Status;
+use podgate_cluster::runtime;
+use podgate_cluster::{ClusterArgs, in_time, names, patch_params, plainly};
+use podgate_input::{Problem, Problems};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

@@ -8,9 +8,9 @@ use podgate_engine::Timestamp;
 use podgate_engine::static_pod::{Kubelet, Rejection, Source};
 
 use super::{Object, each_object, finish};
-use crate::input::{Problem, Problems};
-use crate::report::{ObjectFormat, print_problems};
-use crate::status::Status;
+use podgate_check::report::{ObjectFormat, print_problems};
+use podgate_check::status::Status;
+use podgate_input::{Problem, Problems};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

@@ -11,9 +11,9 @@ use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
 use self::structural::structural;
-use crate::cluster::policies::{self, OwnKind};
-use crate::report;
-use crate::status::Status;
+use podgate_check::report;
+use podgate_check::status::Status;
+use podgate_cluster::policies::{self, OwnKind};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

@@ -13,12 +13,12 @@ use podgate_engine::{Manifest, Submitter};
 
 use self::probe::{ImageScope, Probe};
 use self::profile::Profile;
-use crate::batch::each_document;
-use crate::cluster::survey::Survey;
-use crate::cluster::{ClusterArgs, names};
-use crate::report::{ObjectFormat, Report};
-use crate::runtime::runtime;
-use crate::status::Status;
+use podgate_check::batch::each_document;
+use podgate_check::report::{ObjectFormat, Report};
+use podgate_check::status::Status;
+use podgate_cluster::runtime;
+use podgate_cluster::survey::Survey;
+use podgate_cluster::{ClusterArgs, names};
 
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("context", |context| context.requires("cluster")))]

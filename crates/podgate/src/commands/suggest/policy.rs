@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::exceptions::{Waiver, cover};
 use super::profile::{NAMING_LABELS, Need, Profile, Source};
-use crate::report::ObjectFormat;
+use podgate_check::report::ObjectFormat;
 
 const UNLABELLED: &str =
     "# These pods have no label to select them by. Give them one, to narrow this exception.\n";

@@ -12,10 +12,10 @@ use serde_json::json;
 
 use super::policy::{own_object, pod_security};
 use super::profile::{Need, Profile, Source, labels, selector};
-use crate::batch::Read;
-use crate::input::{File, Problems};
-use crate::policies::PolicyArgs;
-use crate::report::Judged;
+use podgate_check::batch::Read;
+use podgate_check::report::Judged;
+use podgate_input::PolicyArgs;
+use podgate_input::{File, Problems};
 
 const IMAGES: &str = "images";
 const MALFORMED: &str = "request/malformed";

@@ -11,7 +11,7 @@ use super::Outcome;
 use super::expect::{Answer, Expect};
 use super::merge::merged;
 use super::suite::Written;
-use crate::input::Problem;
+use podgate_input::Problem;
 
 /// The objects are read from the document itself, where they keep their places.
 #[derive(Deserialize)]

@@ -12,10 +12,10 @@ use rayon::prelude::*;
 
 use self::output::Format;
 use self::suite::Suite;
-use crate::input::{self, Place, Problem};
-use crate::policies::PolicyArgs;
-use crate::report::print_problems;
-use crate::status::Status;
+use podgate_check::report::print_problems;
+use podgate_check::status::Status;
+use podgate_input::PolicyArgs;
+use podgate_input::{self as input, Place, Problem};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

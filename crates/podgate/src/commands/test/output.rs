@@ -7,10 +7,10 @@ use podgate_engine::words::plural;
 
 use super::Outcome;
 use super::suite::Suite;
-use crate::input::Problem;
-use crate::report::junit::{self, Case, Fault, FaultKind};
-use crate::report::printable;
-use crate::status::unless_closed;
+use podgate_check::report::junit::{self, Case, Fault, FaultKind};
+use podgate_check::report::printable;
+use podgate_check::status::unless_closed;
+use podgate_input::Problem;
 
 const GOOD: Style = AnsiColor::Green.on_default();
 const BAD: Style = AnsiColor::Red.on_default();

@@ -12,9 +12,9 @@ use serde::de::IgnoredAny;
 
 use super::Outcome;
 use super::case::Case;
-use crate::batch::Read;
-use crate::input::{File, Input, Place, Problem, Problems};
-use crate::policies::PolicyArgs;
+use podgate_check::batch::Read;
+use podgate_input::PolicyArgs;
+use podgate_input::{File, Input, Place, Problem, Problems};
 
 const KIND: &str = "PolicyTest";
 

@@ -1,0 +1,245 @@
+//! A copy of one collection of the cluster's objects, kept current by a watch.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicI64, Ordering};
+use std::time::{Duration, Instant};
+
+use futures_util::StreamExt;
+use kube::api::DynamicObject;
+use kube::error::DiscoveryError;
+use kube::runtime::watcher::{self, Config, Event, watcher};
+use kube::{Client, ResourceExt};
+use podgate_document::Stored;
+use serde::de::DeserializeOwned;
+use tokio::sync::watch::{Receiver, Sender, channel};
+use tokio::time::{sleep, timeout};
+
+use super::Collection;
+use crate::cause;
+use crate::runtime;
+
+/// Small pages keep a relist's memory close to that of the copy.
+const PAGE_SIZE: u32 = 250;
+const PAGE_TIME: Duration = Duration::from_secs(60);
+/// A watch is renewed this often, which bounds how long a dead connection goes unnoticed.
+const RENEWAL_SECONDS: u32 = 30;
+const FIRST_RETRY: Duration = Duration::from_millis(100);
+/// Short, so that the copy catches up within seconds of an outage's end.
+const LONGEST_RETRY: Duration = Duration::from_secs(3);
+const LONGEST_RETRY_IF_FORBIDDEN: Duration = Duration::from_secs(30);
+/// A starting API server can briefly deny knowing a custom kind, which must not empty its copy.
+const DOUBT_TIME: Duration = Duration::from_secs(30);
+
+static FAILING: AtomicI64 = AtomicI64::new(0);
+
+/// How many of this process's watches have lost the API server.
+pub fn failing() -> i64 {
+    FAILING.load(Ordering::Relaxed)
+}
+
+pub type Objects = BTreeMap<String, Stored>;
+
+#[derive(Default)]
+enum State {
+    #[default]
+    NotYet,
+    /// The cluster has no such kind.
+    NoKind,
+    Listed(Objects),
+}
+
+#[derive(Clone)]
+pub struct Watch {
+    pub collection: Collection,
+    state: Receiver<State>,
+}
+
+impl Watch {
+    pub fn start(client: Client, collection: Collection) -> Self {
+        Self::spawn(client, collection, Config::default())
+    }
+
+    /// Watches one object, which takes permission for that name alone.
+    pub fn of_one(client: Client, collection: Collection, name: &str) -> Self {
+        Self::spawn(client, collection, Config::default().fields(&format!("metadata.name={name}")))
+    }
+
+    fn spawn(client: Client, collection: Collection, config: Config) -> Self {
+        let (sender, state) = channel(State::default());
+        let config = config.page_size(PAGE_SIZE).timeout(RENEWAL_SECONDS);
+        let follower = Follower {
+            client,
+            collection: collection.clone(),
+            config,
+            state: sender,
+            failed: None,
+        };
+        runtime().spawn(follower.run());
+        Self { collection, state }
+    }
+
+    /// Reads the copy, if there is one yet.
+    pub fn read<T>(&self, read: impl FnOnce(&Objects) -> T) -> Option<T> {
+        match &*self.state.borrow() {
+            State::Listed(objects) => Some(read(objects)),
+            State::NotYet | State::NoKind => None,
+        }
+    }
+
+    /// The copy's objects as a type of their own.
+    pub fn typed<T: DeserializeOwned>(&self) -> Option<Vec<T>> {
+        let typed = |stored: &Stored| serde_json::from_str(stored.as_json()).ok();
+        self.read(|objects| objects.values().map(typed).collect())?
+    }
+
+    pub fn lacks_kind(&self) -> bool {
+        matches!(*self.state.borrow(), State::NoKind)
+    }
+
+    /// Waits for a change that this handle has not been told of.
+    pub async fn changed(&mut self) {
+        if self.state.changed().await.is_err() {
+            std::future::pending().await
+        }
+    }
+}
+
+/// The task that keeps a copy current.
+struct Follower {
+    client: Client,
+    collection: Collection,
+    config: Config,
+    state: Sender<State>,
+    /// What was last logged, while the watch is failing.
+    failed: Option<String>,
+}
+
+enum Failure {
+    NoKind,
+    Forbidden(String),
+    Other(String),
+}
+
+impl Follower {
+    async fn run(mut self) {
+        let (mut retry, mut missing_since) = (FIRST_RETRY, None);
+        loop {
+            let started = Instant::now();
+            let Err(failure) = self.follow().await;
+            if started.elapsed() > LONGEST_RETRY {
+                (retry, missing_since) = (FIRST_RETRY, None);
+            }
+            let longest = match failure {
+                Failure::Forbidden(_) => LONGEST_RETRY_IF_FORBIDDEN,
+                _ => LONGEST_RETRY,
+            };
+            match failure {
+                Failure::NoKind => self.lose_kind(*missing_since.get_or_insert_with(Instant::now)),
+                Failure::Forbidden(cause) | Failure::Other(cause) => {
+                    missing_since = None;
+                    self.set_failed(Some(cause));
+                }
+            }
+            retry = longest.min(retry * 2);
+            sleep(retry).await;
+        }
+    }
+
+    /// Lists, then watches until something goes wrong.
+    async fn follow(&mut self) -> Result<std::convert::Infallible, Failure> {
+        let api = timeout(PAGE_TIME, self.collection.api(self.client.clone())).await??;
+        let mut events = std::pin::pin!(watcher(api, self.config.clone()));
+        let mut relisted = None;
+        loop {
+            let event = match relisted {
+                Some(_) => timeout(PAGE_TIME, events.next()).await?,
+                None => events.next().await,
+            };
+            match event.ok_or(Failure::Other("the watch ended".into()))?? {
+                Event::Init => relisted = Some(Objects::new()),
+                Event::InitApply(object) => {
+                    relisted.get_or_insert_default().extend(self.entry(object));
+                }
+                // A relist is swapped in whole, so that no object seems to be gone meanwhile.
+                Event::InitDone => {
+                    self.state.send_replace(State::Listed(relisted.take().unwrap_or_default()));
+                    self.set_failed(None);
+                }
+                Event::Apply(object) => {
+                    let entry = self.entry(object);
+                    self.edit(|objects| objects.extend(entry));
+                }
+                Event::Delete(object) => {
+                    self.edit(|objects| _ = objects.remove(&object.name_any()))
+                }
+            }
+        }
+    }
+
+    fn entry(&self, object: DynamicObject) -> Option<(String, Stored)> {
+        Some((object.name_any(), self.collection.store(object)?))
+    }
+
+    fn edit(&self, edit: impl FnOnce(&mut Objects)) {
+        self.state.send_modify(|state| {
+            if let State::Listed(objects) = state {
+                edit(objects);
+            }
+        });
+    }
+
+    /// The API server has denied knowing the kind `since` then.
+    fn lose_kind(&mut self, since: Instant) {
+        let is_news = match *self.state.borrow() {
+            State::NotYet => true,
+            State::NoKind => false,
+            State::Listed(_) if since.elapsed() < DOUBT_TIME => return,
+            State::Listed(_) => true,
+        };
+        if is_news {
+            tracing::info!(kind = %self.collection, "the cluster has no such kind");
+            self.state.send_replace(State::NoKind);
+        }
+        self.set_failed(None);
+    }
+
+    fn set_failed(&mut self, cause: Option<String>) {
+        let collection = &self.collection;
+        match &cause {
+            _ if cause == self.failed => {}
+            Some(error) => tracing::warn!(%collection, error, "cannot watch; trying again"),
+            None => tracing::info!(%collection, "the watch has caught up"),
+        }
+        let change = i64::from(cause.is_some()) - i64::from(self.failed.is_some());
+        FAILING.fetch_add(change, Ordering::Relaxed);
+        self.failed = cause;
+    }
+}
+
+impl From<kube::Error> for Failure {
+    fn from(error: kube::Error) -> Self {
+        match error {
+            kube::Error::Discovery(DiscoveryError::MissingKind(_)) => Self::NoKind,
+            kube::Error::Api(status) if status.code == 404 => Self::NoKind,
+            kube::Error::Api(status) if status.code == 403 => Self::Forbidden(status.message),
+            error => Self::Other(cause(error)),
+        }
+    }
+}
+
+impl From<watcher::Error> for Failure {
+    fn from(error: watcher::Error) -> Self {
+        use watcher::Error::*;
+        match error {
+            InitialListFailed(error) | WatchStartFailed(error) | WatchFailed(error) => error.into(),
+            WatchError(status) => kube::Error::Api(status).into(),
+            NoResourceVersion => Self::Other(error.to_string()),
+        }
+    }
+}
+
+impl From<tokio::time::error::Elapsed> for Failure {
+    fn from(_: tokio::time::error::Elapsed) -> Self {
+        Self::Other("the API server does not answer".into())
+    }
+}

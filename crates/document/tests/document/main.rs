@@ -1,0 +1,5 @@
+//! Reading and editing documents.
+
+mod editing;
+mod reading;
+mod splicing;

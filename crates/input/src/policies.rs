@@ -1,0 +1,111 @@
+//! The flags that choose policies, and loading what they name.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use foldhash::HashSet;
+use podgate_document::{Arena, Document};
+use podgate_engine::rules::constraints::OPENSHIFT;
+use podgate_engine::rules::pod_security::Standard;
+use podgate_engine::{Action, LoadOptions, Manifest, PolicySet, policy};
+
+use crate::{File, Problem, Problems};
+
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Policies")]
+pub struct PolicyArgs {
+    /// Load policies, and the objects that they consult, from a file or folder (repeatable)
+    #[arg(id = "policy", short = 'p', long = "policy", value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Deny pods below a Pod Security level: baseline or restricted, optionally with :v1.NN
+    #[arg(long, value_name = "LEVEL[:VERSION]")]
+    pub level: Option<Standard>,
+    /// Judge as a stock OpenShift cluster judges an ordinary user in a fresh project
+    #[arg(long)]
+    pub openshift: bool,
+    /// With warn or audit, report what would be denied, and change nothing
+    #[arg(long, default_value = "deny", value_parser = actions())]
+    pub action: Action,
+}
+
+fn actions() -> impl TypedValueParser<Value = Action> {
+    const ALL: [Action; 3] = [Action::Deny, Action::Warn, Action::Audit];
+    PossibleValuesParser::new(ALL.map(Action::as_str))
+        .map(|name| ALL.into_iter().find(|action| action.as_str() == name).unwrap_or_default())
+}
+
+impl PolicyArgs {
+    /// Loads the policies, and prints what their author should know. Given objects that name no
+    /// namespace are put in `namespace`.
+    pub fn load(&self, namespace: &str) -> Result<PolicySet, Problems> {
+        let policies = self.compile(&self.files()?, namespace)?;
+        policies.notes().iter().for_each(|note| anstream::eprintln!("note: {note}"));
+        Ok(policies)
+    }
+
+    /// The text of every policy that the flags stand for.
+    pub fn files(&self) -> Result<Vec<Arc<File>>, Problems> {
+        let read = crate::find_policies(&self.paths).into_iter().map(|input| input?.read());
+        let mut files = read.collect::<Result<Vec<_>, _>>()?;
+        files.extend(self.level.map(|standard| File::embedded("--level", level_policy(standard))));
+        if self.paths.is_empty() && files.is_empty() && !self.openshift {
+            files.push(File::embedded("the default policy", policy::DEFAULT));
+        }
+        Ok(files)
+    }
+
+    pub fn compile(&self, files: &[Arc<File>], namespace: &str) -> Result<PolicySet, Problems> {
+        let arena = Arena::new();
+        let stock = self.openshift.then(|| File::embedded("--openshift", OPENSHIFT));
+        let (mut documents, mut problems) = (Vec::new(), Vec::new());
+        for file in files {
+            let before = (documents.len(), problems.len());
+            for part in file.source.parts() {
+                match file.documents_where(&arena, part, Manifest::is_intended_as_policy) {
+                    Ok(read) => documents.extend(read.into_iter().map(|document| (file, document))),
+                    Err(problem) => problems.push(problem),
+                }
+            }
+            // A failed export leaves an empty file, and the policies that it should hold would not apply.
+            if !file.is_found && before == (documents.len(), problems.len()) {
+                problems.push(Problem::of_file(file.name.clone(), "holds no policy or object"));
+            }
+        }
+        // `-p` turns the default policy off, so a path that holds nothing would admit everything.
+        if let ([], [], [path, ..]) = (&*documents, &*problems, &*self.paths) {
+            problems
+                .push(Problem::of_file(path.display().to_string(), "holds no policy or object"));
+        }
+        if let Some(file) = &stock {
+            // As on a real cluster, a stock object can be replaced by one of its name.
+            let given: HashSet<_> = documents.iter().map(|(_, given)| identity(given)).collect();
+            let mut stock = file.documents(&arena, 0..OPENSHIFT.len())?;
+            stock.retain(|document| !given.contains(&identity(document)));
+            documents.extend(stock.into_iter().map(|document| (file, document)));
+        }
+        let values: Vec<_> = documents.iter().map(|(_, document)| document.value).collect();
+        let options = LoadOptions { namespace: namespace.into(), action: self.action };
+        match PolicySet::load(&arena, &values, &options) {
+            Ok(policies) if problems.is_empty() => return Ok(policies),
+            Ok(_) => {}
+            Err(errors) => problems.extend(errors.iter().map(|error| {
+                let (file, document) = &documents[error.document];
+                Problem::invalid(file, document, &error.invalid)
+            })),
+        }
+        Err(Problems(problems))
+    }
+}
+
+fn identity<'a>(document: &Document<'a>) -> [&'a str; 2] {
+    [document.value.get("kind").text(), document.value.get("metadata").get("name").text()]
+}
+
+fn level_policy(Standard { level, version }: Standard) -> String {
+    let (api_version, level) = (policy::API_VERSION, level.as_str());
+    format!(
+        "{{apiVersion: {api_version}, kind: PodPolicy, metadata: {{name: level-{level}}},
+          spec: {{podSecurity: {{level: {level}, version: {version}}}}}}}"
+    )
+}

@@ -1,0 +1,28 @@
+//! The built binary, run as a user runs it. These tests need nothing else.
+
+mod audit;
+mod cel;
+mod check;
+mod constraints;
+mod docs;
+mod encodings;
+mod explain;
+mod fix;
+mod formats;
+mod images;
+mod limits;
+mod loading;
+mod pod;
+mod policy_tests;
+mod review;
+mod schema;
+mod serve;
+mod suggest;
+mod yunikorn;
+
+#[path = "../support"]
+mod support {
+    pub mod images;
+    pub mod suggestion;
+    pub mod yunikorn;
+}

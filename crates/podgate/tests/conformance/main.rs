@@ -1,0 +1,16 @@
+//! podgate on other projects' public policies and manifests.
+
+mod cel;
+mod constraints;
+mod defaults;
+mod fix;
+mod manifests;
+mod pod_security;
+mod suggest;
+
+#[path = "../support"]
+mod support {
+    pub mod defaults;
+    pub mod echo;
+    pub mod suggestion;
+}

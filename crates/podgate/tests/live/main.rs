@@ -1,0 +1,25 @@
+//! podgate beside real programs: control planes, a registry, Helm and a browser.
+
+mod audit;
+mod cel;
+mod constraints;
+mod constraints_differential;
+mod control_plane;
+mod defaults;
+mod images;
+mod metadata;
+mod mutation;
+mod operations;
+mod pod_security;
+mod recipes;
+mod report;
+mod webhook;
+
+#[path = "../support"]
+mod support {
+    pub mod defaults;
+    pub mod echo;
+    pub mod images;
+    pub mod registry;
+    pub mod yunikorn;
+}
