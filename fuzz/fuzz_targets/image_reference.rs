@@ -1,7 +1,7 @@
 //! A reference that parses prints as one that parses to the same.
 #![no_main]
 
-use podgate_engine::rules::images::Reference;
+use podgate_kubernetes::image::Reference;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let Ok(reference) = Reference::parse(text) else { return };

@@ -1,7 +1,7 @@
 //! Quantities print, add and compare without a panic, and their text parses.
 #![no_main]
 
-use podgate_engine::api::Quantity;
+use podgate_kubernetes::Quantity;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let (a, b) = text.split_once(' ').unwrap_or((text, "1"));

@@ -16,7 +16,7 @@
 //! assert!(matches!(evaluation.run(&program), Ok(Value::Bool(true))));
 //! ```
 //!
-//! The rest of podgate shares [`go`], [`names`], [`Quantity`] and [`go_regex`] with the libraries here.
+//! The rest of podgate shares [`go_regex`] with the libraries here.
 //!
 //! # What comes from the `cel` crate
 //!
@@ -32,11 +32,9 @@
 mod compile;
 mod error;
 mod eval;
-pub mod go;
+mod go;
 mod library;
-pub mod names;
 mod program;
-mod quantity;
 mod runtime;
 mod types;
 mod value;
@@ -49,5 +47,4 @@ pub use eval::{Evaluation, Inputs};
 pub use library::authorizer::{Access, Authorizer, Decision, Resource, ServiceAccount, Target};
 pub use library::regex::go_regex;
 pub use program::{Program, Variables};
-pub use quantity::Quantity;
 pub use value::{List, Map, Object, Value};

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::net::IpAddr;
 
 use podgate_document::Value as Document;
+use podgate_kubernetes::Quantity;
 
 use crate::error::{Error, Result};
 use crate::library::authorizer::{self, Check, Decision};
@@ -13,7 +14,6 @@ use crate::library::quantity;
 use crate::library::semver::{self, Semver};
 use crate::library::time::Timestamp;
 use crate::library::url::{self, Url};
-use crate::quantity::Quantity;
 use crate::types::Type;
 
 /// The result of an expression.

@@ -5,15 +5,14 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use kube::api::{ApiResource, DynamicObject, ListParams};
 use kube::{Api, Client};
-use podgate_engine::Kind;
 use podgate_engine::policy::API_VERSION;
+use podgate_input::{File, printable};
+use podgate_kubernetes::Kind;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{in_time, plainly};
-use podgate_input::File;
-use podgate_input::printable;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum OwnKind {

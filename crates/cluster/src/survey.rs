@@ -8,14 +8,13 @@ use k8s_openapi::api::core::v1::Namespace;
 use kube::api::{ApiResource, GroupVersionKind, ListParams};
 use kube::{Api, Client, discovery};
 use podgate_document::{Arena, Value};
-use podgate_engine::{Kind, Workloads};
+use podgate_input::{Problem, Progress};
+use podgate_kubernetes::{Kind, Workloads};
 use rayon::prelude::*;
 
 use super::pages::Pages;
 use super::{in_time, plainly};
 use crate::runtime;
-use podgate_input::Problem;
-use podgate_input::Progress;
 
 /// Kinds that only some clusters have, by group.
 const EXTENSIONS: &[(&str, &str)] =

@@ -2,15 +2,14 @@
 
 use foldhash::HashSet;
 use podgate_document::{Arena, Path, Value};
+use podgate_kubernetes::api::Schema;
+use podgate_kubernetes::patch::Fix;
+use podgate_kubernetes::{Request, api, pod_from_template};
 
-use crate::api::Schema;
 use crate::context::Context;
 use crate::facts::{Answer, Unanswered};
 use crate::rules::{Entry, Rule, Stage};
-use crate::workload::pod_from_template;
-use crate::{
-    Action, Decision, Facts, Finding, Fix, Pending, PolicySet, Reason, Request, Turn, api,
-};
+use crate::{Action, Decision, Facts, Finding, Pending, PolicySet, Reason, Turn};
 
 pub(crate) const MALFORMED: &str = "request/malformed";
 

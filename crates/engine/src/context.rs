@@ -5,13 +5,11 @@ use std::sync::LazyLock;
 
 use foldhash::HashSet;
 use podgate_document::{Arena, Draft, Node, Path, Value};
+use podgate_kubernetes::{Container, ContainerKind, Kind, Operation, Pod, Request, Workload};
 
 use crate::facts::Answer;
 use crate::policy::{Exception, Policy};
-use crate::{
-    Action, Container, ContainerKind, Decision, Facts, Finding, Kind, Operation, Origin, Pod,
-    PolicySet, Request, Workload,
-};
+use crate::{Action, Decision, Facts, Finding, Origin, PolicySet};
 
 /// The policy of the type check, which comes before any rule.
 pub(crate) static TYPE_CHECK: LazyLock<Policy> = LazyLock::new(|| Policy::named(""));
@@ -58,7 +56,8 @@ impl<'a> Context<'a> {
         request: Request<'a>,
     ) -> Self {
         let workload = policies.workloads().get(request.kind).filter(|_| request.writes());
-        let pod_in = |object| workload?.template(Node::root(arena, object)).map(Pod::new);
+        let pod_in =
+            |object| workload?.templates(Node::root(arena, object)).first().copied().map(Pod::new);
         let template = pod_in(request.object);
         Self {
             arena,
@@ -163,8 +162,10 @@ impl<'a> Context<'a> {
         if !object.is_shared_with(self.request.object) {
             self.request.object = object;
             self.exceptions.set(None);
-            self.template =
-                self.workload.and_then(|kind| kind.template(self.object())).map(Pod::new);
+            self.template = self
+                .workload
+                .and_then(|kind| kind.templates(self.object()).first().copied())
+                .map(Pod::new);
         }
     }
 

@@ -1,10 +1,10 @@
 //! What the engine answers.
 
 use podgate_document::{Path, Value};
+use podgate_kubernetes::Request;
+use podgate_kubernetes::patch::Fix;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-use crate::Request;
 
 /// What a finding leads to, from the mildest up.
 #[derive(
@@ -65,13 +65,6 @@ impl Reason {
             Self::InternalError => 500,
         }
     }
-}
-
-/// An edit that mends a finding and keeps all that the author wrote.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Fix<'a> {
-    pub path: Path<'a>,
-    pub value: Value<'a>,
 }
 
 /// One thing that a rule objects to.

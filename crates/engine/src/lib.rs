@@ -32,29 +32,19 @@
 //! ```
 
 mod admission;
-pub mod api;
 mod context;
 mod decision;
 pub mod facts;
 mod manifest;
-pub mod network;
-mod pod;
 pub mod policy;
-mod request;
 mod response;
 pub mod rules;
-pub mod static_pod;
 mod well_formed;
-pub mod words;
-mod workload;
 
 pub use admission::{Origin, Phase};
-pub use decision::{Action, Decision, Finding, Fix, Reason, Turn};
+pub use decision::{Action, Decision, Finding, Reason, Turn};
 pub use facts::{Facts, Offline, Pending};
 pub use jiff::Timestamp;
 pub use manifest::{Manifest, Submitter, Verdict};
-pub use pod::{Container, ContainerKind, Pod};
 pub use policy::{LoadError, LoadOptions, PolicySet};
-pub use request::{Kind, Operation, Request, User};
 pub use response::Response;
-pub use workload::{Workload, Workloads};

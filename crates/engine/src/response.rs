@@ -3,10 +3,11 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use foldhash::HashSet;
 use podgate_document::{Arena, Value, diff};
+use podgate_kubernetes::Request;
+use podgate_kubernetes::words::clipped;
 use serde::Serialize;
 
-use crate::words::clipped;
-use crate::{Action, Decision, Finding, Reason, Request};
+use crate::{Action, Decision, Finding, Reason};
 
 /// A message is cut here, far below the 3 MiB that the API server reads.
 const MAX_MESSAGE_BYTES: usize = 32 << 10;

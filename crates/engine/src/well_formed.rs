@@ -1,11 +1,12 @@
 //! Refuses what the API server would, where a rule would read it as unset and let it through.
 
 use podgate_document::{Arena, Invalid, Path, Step, Value};
+use podgate_kubernetes::image::build_type_errors;
+use podgate_kubernetes::{Workload, api};
 
 use crate::admission::MALFORMED;
 use crate::context::{Context, TYPE_CHECK};
-use crate::rules::images::build_type_errors;
-use crate::{Finding, Origin, Reason, Workload, api};
+use crate::{Finding, Origin, Reason};
 
 impl<'a> Context<'a> {
     /// Denies an object with a wrongly typed field, or with containers where no rule looks.
@@ -62,8 +63,9 @@ impl<'a> Context<'a> {
                 which has its containers under `spec`";
             return self.changes(|pod| pod.node.value()).then(|| stray.invalid(problem));
         }
-        let spec = workload.pod_spec_path()?;
-        let stray = containers_outside(self.arena, Some(&spec), self.request.object)?;
+        let spec = format!("{}.spec", workload.paths().next()?);
+        let spec = spec.trim_start_matches('.');
+        let stray = containers_outside(self.arena, Some(spec), self.request.object)?;
         let stray = self.object().at(stray);
         Some(stray.invalid(format_args!("containers belong in `{spec}`; check the indentation")))
     }

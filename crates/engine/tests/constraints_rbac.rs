@@ -3,7 +3,8 @@
 mod support;
 
 use podgate_engine::facts::{Access, Authorizer, Permission};
-use podgate_engine::{Offline, Timestamp, User};
+use podgate_engine::{Offline, Timestamp};
+use podgate_kubernetes::User;
 use support::Policies;
 
 fn object(kind: &str, metadata: &str, rest: &str) -> String {

@@ -5,8 +5,9 @@ mod support;
 use std::sync::LazyLock;
 
 use podgate_document::{Arena, read_json};
-use podgate_engine::rules::images::{InvalidReference, Reference};
-use podgate_engine::{LoadOptions, api};
+use podgate_engine::LoadOptions;
+use podgate_kubernetes::api;
+use podgate_kubernetes::image::{InvalidReference, Reference};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;

@@ -3,7 +3,8 @@
 mod support;
 
 use podgate_document::{Arena, Draft, Node, Source};
-use podgate_engine::{ContainerKind, Manifest, Workloads};
+use podgate_engine::Manifest;
+use podgate_kubernetes::{ContainerKind, Workloads};
 use serde_json::json;
 use support::{Policies, pod_policy};
 
@@ -85,7 +86,7 @@ fn a_container_is_fetched_by_name_or_index_and_given_an_image() {
             containers: [{name: a, image: one}, {name: b, image: two}], initContainers: [{name: b, image: three}]}}}}",
     );
     let job = source.documents(&arena).unwrap()[0].value;
-    let pod = workloads.pod(Node::root(&arena, job)).unwrap();
+    let pod = workloads.pods(Node::root(&arena, job)).next().unwrap();
     assert_eq!(pod.container("b").unwrap().image().text(), "three");
     assert!(pod.container_at(ContainerKind::Init, 1).is_none());
 

@@ -7,8 +7,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use foldhash::HashSet;
 use podgate_document::{Arena, Document};
 use podgate_engine::rules::constraints::OPENSHIFT;
-use podgate_engine::rules::pod_security::Standard;
 use podgate_engine::{Action, LoadOptions, Manifest, PolicySet, policy};
+use podgate_kubernetes::pod_security::Standard;
 
 use crate::{File, Problem, Problems};
 

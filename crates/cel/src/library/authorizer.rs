@@ -2,9 +2,10 @@
 
 use std::fmt;
 
+use podgate_kubernetes::names;
+
 use super::{Library, Run};
 use crate::error::{Error, Result};
-use crate::names;
 use crate::runtime::Runtime;
 use crate::types::Type::{self, *};
 use crate::value::Value;

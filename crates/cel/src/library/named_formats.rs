@@ -2,9 +2,11 @@
 
 use base64::Engine;
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
+use podgate_kubernetes::names::{
+    dns_1035_label, dns_label, label_value, qualified_name, subdomain,
+};
 
 use super::{Library, Run, time, traversal, url};
-use crate::names::{dns_1035_label, dns_label, label_value, qualified_name, subdomain};
 use crate::types::Type::{self, *};
 use crate::value::Value;
 

@@ -1,8 +1,9 @@
 //! The functions on a [`Quantity`].
 
+use podgate_kubernetes::Quantity;
+
 use super::{Library, one_pass};
 use crate::error::{Error, Result};
-use crate::quantity::Quantity;
 use crate::runtime::Runtime;
 use crate::types::Type::{self, *};
 use crate::value::Value;

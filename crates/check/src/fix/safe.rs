@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 use podgate_document::{Draft, Node, Path, Value, bulk};
-use podgate_engine::{Container, Pod};
+use podgate_kubernetes::{Container, Pod};
 
 /// `object` with those of `mended`'s changes to the pod at `template` that are safe.
 pub fn safe_part<'a>(object: Node<'a>, template: Option<Path<'a>>, mended: Value<'a>) -> Value<'a> {

@@ -1,11 +1,11 @@
 use std::io::{self, Write};
 
 use podgate_engine::Action;
-use podgate_engine::rules::pod_security::Level;
+use podgate_input::{Place, Problem};
+use podgate_kubernetes::pod_security::Level;
 use serde::Serialize;
 
 use super::{Finding, Judged, Report, Streamed};
-use podgate_input::{Place, Problem};
 
 #[derive(Serialize)]
 struct Output<'a, Results> {

@@ -4,12 +4,13 @@ use std::cmp::Reverse;
 
 use foldhash::HashSet;
 use podgate_document::{Arena, Path, Value, bulk};
-use podgate_engine::rules::pod_security::Level;
-use podgate_engine::{Action, Fix, Verdict};
+use podgate_engine::{Action, Verdict};
+use podgate_input::Place;
+use podgate_kubernetes::patch::Fix;
+use podgate_kubernetes::pod_security::Level;
 
 use super::Text;
 use crate::batch::Read;
-use podgate_input::Place;
 
 /// One object, admitted or not.
 #[derive(Clone, Debug)]

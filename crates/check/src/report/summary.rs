@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
-use podgate_engine::rules::pod_security::Level;
+use podgate_kubernetes::pod_security::Level;
 
 use super::terminal::width;
 use super::{Outcome, Palette, Report, counted, printable};

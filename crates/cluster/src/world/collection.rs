@@ -6,7 +6,7 @@ use kube::api::DynamicObject;
 use kube::core::{GroupVersionKind, TypeMeta};
 use kube::{Api, Client};
 use podgate_document::Stored;
-use podgate_engine::Kind;
+use podgate_kubernetes::Kind;
 
 /// The objects of one kind: in one namespace, or the cluster-scoped ones.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -6,15 +6,14 @@ use std::time::Duration;
 use kube::Client;
 use kube::api::ListParams;
 use podgate_document::Stored;
-use podgate_engine::Kind;
 use podgate_engine::facts::{Answer, ObjectStore, Unanswered};
+use podgate_kubernetes::Kind;
 
 use super::memo::Memo;
 use super::watch::{Objects, Watch};
 use super::{Asking, Collection, World};
-use crate::cause;
-use crate::lock;
 use crate::names::is_segment;
+use crate::{cause, lock};
 
 /// Collections past this many, such as parameters in each namespace, are asked for directly.
 const MAX_WATCHES: usize = 64;

@@ -1,7 +1,8 @@
 //! Who may do what.
 
+use podgate_kubernetes::User;
+
 use super::{Answer, Offline};
-use crate::User;
 
 /// The question of a SubjectAccessReview.
 #[derive(Clone, Copy, Debug, Default)]

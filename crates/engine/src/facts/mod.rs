@@ -13,7 +13,6 @@ mod scheduler;
 use std::sync::atomic::AtomicU64;
 
 pub use access::{Access, Authorizer, Permission};
-pub(crate) use objects::NAME_LABEL;
 pub use objects::{Given, ObjectStore};
 pub(crate) use rbac::Rbac;
 pub use registry::Registry;

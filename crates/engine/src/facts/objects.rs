@@ -3,12 +3,9 @@
 use std::collections::BTreeMap;
 
 use podgate_document::{Arena, Node, Stored, Value};
+use podgate_kubernetes::{Kind, NAME_LABEL};
 
 use super::{Answer, Offline};
-use crate::Kind;
-
-/// The API server sets this label of every Namespace to its name.
-pub(crate) const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 
 /// In each question, `namespace` is empty for a cluster-scoped kind.
 pub trait ObjectStore {

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use podgate_kubernetes::image::Reference;
+
 use super::{Answer, Offline, Unanswered};
-use crate::rules::images::Reference;
 
 pub trait Registry {
     /// The digest that the tag of `image` now stands for. The engine asks only about registries

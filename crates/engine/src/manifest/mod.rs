@@ -5,10 +5,10 @@ mod resources;
 mod verdict;
 
 use podgate_document::{Invalid, Node, Path, Value};
+use podgate_kubernetes::{Kind, Workloads};
 pub use verdict::{Submitter, Verdict};
 
 use crate::policy::kinds;
-use crate::{Kind, Workloads};
 
 /// One object of a document.
 #[derive(Clone, Copy, Debug)]

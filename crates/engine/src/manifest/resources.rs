@@ -1,8 +1,8 @@
 //! What kubectl learns of a kind through discovery: its resource, and whether it has a namespace.
 
 use podgate_document::Arena;
+use podgate_kubernetes::Kind;
 
-use crate::Kind;
 use crate::facts::Given;
 
 const CLUSTER_SCOPED: &[&str] = &[

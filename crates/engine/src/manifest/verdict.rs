@@ -1,13 +1,12 @@
 use foldhash::HashSet;
 use podgate_document::{Arena, Draft, Node, Path, Value, rebase};
+use podgate_kubernetes::pod_security::{Level, Version};
+use podgate_kubernetes::{Kind, Pod, Request, User, api};
 
 use super::Manifest;
 use crate::admission::FuturePod;
 use crate::context::Context;
-use crate::rules::pod_security::{Level, Version};
-use crate::{
-    Decision, Facts, Finding, Kind, Origin, Pending, Phase, Pod, PolicySet, Request, User, api,
-};
+use crate::{Decision, Facts, Finding, Origin, Pending, Phase, PolicySet};
 
 /// Who applies a manifest, and where.
 #[derive(Clone, Debug)]

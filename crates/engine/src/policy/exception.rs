@@ -4,15 +4,16 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use podgate_document::{Arena, Invalid, Node, Path, nearest};
+use podgate_kubernetes::{Pod, Selector, glob};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::pod_policy::own_name;
-use super::{Input, Match, Selector, glob};
+use super::{Input, Match};
 use crate::admission::MALFORMED;
 use crate::context::Context;
 use crate::rules::catalog;
-use crate::{Action, Finding, Pod};
+use crate::{Action, Finding};
 
 /// From this long before its expiry, each use of an exception warns.
 const NOTICE: SignedDuration = SignedDuration::from_hours(14 * 24);

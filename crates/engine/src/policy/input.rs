@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use podgate_document::{Arena, Invalid, Node, Path, Value};
+use podgate_kubernetes::{Kind, NAME_LABEL, api};
 
 use super::pod_policy::{PodPolicy, PodPolicySpec};
 use super::{Policy, kinds};
-use crate::facts::{Given, NAME_LABEL, Rbac};
+use crate::Manifest;
+use crate::facts::{Given, Rbac};
 use crate::rules::{Entry, Rule, Stage};
-use crate::{Kind, Manifest, api};
 
 /// A fault in the document at this index of those given to load.
 #[derive(Clone, Debug)]

@@ -1,8 +1,7 @@
 //! The kinds that turn rules on, so that a mistyped one is refused rather than loaded as data.
 
 use podgate_document::{Invalid, Node, nearest};
-
-use crate::Kind;
+use podgate_kubernetes::Kind;
 
 const OWN: &str = "podgate.dev";
 const ADMISSION: &str = "admissionregistration.k8s.io";

@@ -1,24 +1,22 @@
 //! Policies, compiled once into an immutable set.
 
 mod exception;
-mod glob;
 mod input;
 pub(crate) mod kinds;
 mod pod_policy;
 mod scope;
-mod selector;
 
 pub use exception::{Exception, Exceptions, PolicyExceptionSpec};
 pub(crate) use input::Input;
 pub use input::LoadError;
 pub use pod_policy::{API_VERSION, PodPolicySpec};
 use podgate_document::{Arena, Unread, Value};
+use podgate_kubernetes::Workloads;
 pub(crate) use scope::{Match, Policy};
-pub(crate) use selector::Selector;
 
+use crate::Action;
 use crate::facts::{Given, Rbac};
 use crate::rules::{Entry, FAMILIES, Rule, Stage};
-use crate::{Action, Workloads};
 
 /// What applies when no policy is given: deny below `baseline`, warn below `restricted`.
 pub const DEFAULT: &str = include_str!("default.yaml");
@@ -61,7 +59,8 @@ impl PolicySet {
         let mut entries: Vec<Entry> = FAMILIES.iter().flat_map(|load| load(&mut input)).collect();
         entries.sort_by_key(|entry| entry.stage);
         let custom = input.pod_policies.iter().flat_map(|policy| policy.spec.workloads.clone());
-        let workloads = Workloads { custom: custom.collect() };
+        let mut workloads = Workloads::default();
+        custom.for_each(|kind| workloads.add(&kind));
         let rbac = std::mem::take(&mut input.rbac);
         let (given, notes) = input.finish()?;
         Ok(Self {

@@ -1,6 +1,7 @@
 //! The PodPolicy kind: a scope, and one optional section for each rule family.
 
 use podgate_document::{Invalid, Node};
+use podgate_kubernetes::CustomWorkload;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -8,7 +9,6 @@ use serde::de::IgnoredAny;
 use super::scope::{Exempt, Match, Policy};
 use crate::Action;
 use crate::rules::{anti_affinity, binding, edits, images, legacy, pod_security, yunikorn};
-use crate::workload::CustomWorkload;
 
 /// The `apiVersion` of podgate's own kinds.
 pub const API_VERSION: &str = "podgate.dev/v1";

@@ -1,13 +1,13 @@
 //! Which requests a policy covers.
 
 use podgate_document::Value;
+use podgate_kubernetes::{Pod, Selector, glob};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Selector, glob};
+use crate::Action;
 use crate::context::Context;
 use crate::facts::Answer;
-use crate::{Action, Pod};
 
 /// What every policy has, whatever its rules.
 #[derive(Clone, Debug)]

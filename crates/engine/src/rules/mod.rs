@@ -11,7 +11,6 @@ pub(crate) mod edits;
 pub mod images;
 pub(crate) mod legacy;
 pub mod pod_security;
-pub(crate) mod profile;
 pub mod yunikorn;
 
 use std::any::Any;

@@ -4,9 +4,9 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use podgate_document::{Arena, Node, Source, read_json};
 use podgate_engine::{
-    LoadOptions, Manifest, Offline, Origin, Phase, PolicySet, Request, Response, Submitter,
-    Timestamp,
+    LoadOptions, Manifest, Offline, Origin, Phase, PolicySet, Response, Submitter, Timestamp,
 };
+use podgate_kubernetes::Request;
 use serde_json::{Value as Json, json};
 
 /// The moment of every decision.

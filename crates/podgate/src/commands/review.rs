@@ -4,16 +4,15 @@ use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use podgate_document::{Arena, Invalid, Node, Position, Value, read_json};
-use podgate_engine::rules::constraints::{answer_review, is_review};
-use podgate_engine::{Origin, Phase, PolicySet, Request, Response, Submitter};
-
 use podgate_check::batch::RequesterArgs;
 use podgate_check::report::print_problems;
 use podgate_check::status::{Status, unless_closed};
 use podgate_cluster::world::{World, WorldArgs};
-use podgate_input::PolicyArgs;
-use podgate_input::{File, Input, MAX_FILE_BYTES, Problem, Problems};
+use podgate_document::{Arena, Invalid, Node, Position, Value, read_json};
+use podgate_engine::rules::constraints::{answer_review, is_review};
+use podgate_engine::{Origin, Phase, PolicySet, Response, Submitter};
+use podgate_input::{File, Input, MAX_FILE_BYTES, PolicyArgs, Problem, Problems};
+use podgate_kubernetes::Request;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

@@ -2,12 +2,13 @@
 
 use std::fs;
 
-use crate::support::defaults::{Oracle, assert_none, set_namespace};
-use crate::support::echo::Phase;
 use podgate_document::{Arena, Source};
-use podgate_engine::api::Schema;
+use podgate_kubernetes::api::Schema;
 use podgate_testbed::{conformance, files_under};
 use serde_json::{Value, json};
+
+use crate::support::defaults::{Oracle, assert_none, set_namespace};
+use crate::support::echo::Phase;
 
 #[test]
 #[ignore = "needs etcd, kube-apiserver and the conformance data"]

@@ -1,9 +1,9 @@
-//! Compares `podgate_engine::api` with what a real API server hands to its webhooks.
+//! Compares `podgate_kubernetes::api` with what a real API server hands to its webhooks.
 
 use std::collections::HashSet;
 
 use podgate_document::{Arena, Change, diff, read_json};
-use podgate_engine::api::{prepared_for_create, with_builtin_plugins, with_defaults};
+use podgate_kubernetes::api::{prepared_for_create, with_builtin_plugins, with_defaults};
 use podgate_testbed::{ControlPlane, Reply, path_of};
 use serde_json::{Value, json};
 

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use podgate_engine::{Phase, Request};
+use podgate_engine::Phase;
+use podgate_kubernetes::Request;
 use serde::Serialize;
 
 use super::{Outcome, Verdict, log, phase_name};

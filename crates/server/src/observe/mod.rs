@@ -12,7 +12,8 @@ pub use endpoint::serve_metrics;
 use hyper::StatusCode;
 pub use log::Log;
 pub use metrics::Metrics;
-use podgate_engine::{Action, Decision, Phase, Request};
+use podgate_engine::{Action, Decision, Phase};
+use podgate_kubernetes::Request;
 use serde::Serialize;
 
 /// A decision's kinds of finding past this many are neither logged nor counted.

@@ -9,7 +9,10 @@ use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Secret;
 use kube::api::{DynamicObject, Patch};
 use kube::{Api, ResourceExt};
-use podgate_engine::Kind;
+use podgate_cluster::world::Collection;
+use podgate_cluster::world::watch::Watch;
+use podgate_cluster::{attempt, patch_params, post_params};
+use podgate_kubernetes::Kind;
 use rustls::pki_types::ServerName;
 use serde_json::{Value, json};
 use tokio::sync::SetOnce;
@@ -19,9 +22,6 @@ use super::Installer;
 use super::identity::Identity;
 use super::rotation::{Circumstances, Keyring, Rotation, Step};
 use crate::{Milestone, Replica, duration, needs_cluster};
-use podgate_cluster::world::Collection;
-use podgate_cluster::world::watch::Watch;
-use podgate_cluster::{attempt, patch_params, post_params};
 
 /// On the Secret, with any value, this asks for a rotation now.
 const ROTATE: &str = "podgate.dev/rotate";

@@ -5,15 +5,16 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
 use hyper::StatusCode;
+use podgate_cluster::world::Asking;
 use podgate_document::{Arena, Node, ReadError, ReadErrorKind, Room, read_json_within};
-use podgate_engine::{Origin, Pending, Phase, PolicySet, Reason, Request, Response};
+use podgate_engine::{Origin, Pending, Phase, PolicySet, Reason, Response};
+use podgate_kubernetes::Request;
 use tokio::task::block_in_place;
 
 use super::capacity::Lane;
 use super::limits::{MAX_REVIEW, QUICK_BODY_BYTES, QUICK_CEL_STEPS, QUICK_REVIEW};
 use super::refusal::Refusal;
 use super::{Webhook, memory};
-use podgate_cluster::world::Asking;
 
 /// An arena that has grown past this is freed rather than kept for the next request.
 const KEPT_ARENA_BYTES: usize = 1 << 20;

@@ -10,12 +10,12 @@ use std::io::{self, Write};
 
 use foldhash::HashMap;
 use podgate_engine::rules::catalog;
-use podgate_engine::rules::pod_security::Level;
+use podgate_input::Place;
+use podgate_kubernetes::pod_security::Level;
 use serde::Serialize;
 
 use super::excerpt::{Excerpt, enclosing_lines};
 use super::{Finding, Judged, Report, printable};
-use podgate_input::Place;
 
 const PAGE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");

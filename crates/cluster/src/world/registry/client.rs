@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, anyhow, ensure};
 use foldhash::HashMap;
-use podgate_engine::rules::images::Reference;
+use podgate_input::pem;
+use podgate_kubernetes::image::Reference;
 use reqwest::{Certificate, Url, redirect};
 use tokio::sync::Semaphore;
 
@@ -15,7 +16,6 @@ use super::credentials::Keychain;
 use super::failure::Failure;
 use super::look_up::{LookUp, is_loopback};
 use crate::lock;
-use podgate_input::pem;
 
 const MAX_LOOK_UPS_PER_REGISTRY: usize = 16;
 /// A `Retry-After` is honoured up to this long, for this many tags.

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use podgate_engine::rules::images::{DOCKER_HUB, canonical_host};
+use podgate_kubernetes::image::{DOCKER_HUB, canonical_host};
 use serde::Deserialize;
 
 use super::RegistryArgs;
@@ -146,7 +146,7 @@ fn decode(auth: &str) -> Option<Credentials> {
 
 #[cfg(test)]
 mod tests {
-    use podgate_engine::rules::images::Reference;
+    use podgate_kubernetes::image::Reference;
     use serde_json::json;
 
     use super::*;

@@ -4,7 +4,7 @@ use std::net::IpAddr;
 use std::time::Duration;
 
 use aws_lc_rs::digest::{SHA256, digest};
-use podgate_engine::rules::images::{DOCKER_HUB, is_digest};
+use podgate_kubernetes::image::{DOCKER_HUB, is_digest};
 use reqwest::header::{ACCEPT, CONTENT_TYPE, LOCATION, RETRY_AFTER, WWW_AUTHENTICATE};
 use reqwest::{Method, RequestBuilder, Response, StatusCode, Url};
 use serde_json::Value;
@@ -253,7 +253,7 @@ mod tests {
 
     #[test]
     fn docker_hub_serves_its_api_under_another_name() {
-        let image = podgate_engine::rules::images::Reference::parse("nginx").unwrap();
+        let image = podgate_kubernetes::image::Reference::parse("nginx").unwrap();
         let url = manifest_url(&TaggedImage::of(&image)).unwrap();
         assert_eq!(url.as_str(), "https://registry-1.docker.io/v2/library/nginx/manifests/latest");
     }

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use podgate_engine::facts::{Answer, Registry};
-use podgate_engine::rules::images::Reference;
+use podgate_kubernetes::image::Reference;
 
 use self::client::{Client, TaggedImage};
 use super::Asking;

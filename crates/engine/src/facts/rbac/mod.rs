@@ -6,12 +6,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
+use podgate_kubernetes::words::quoted;
 use serde::Deserialize;
 
 use self::objects::{Binding, Name, Role, RoleKind, SubjectKind, rules_of};
 use super::{Access, Permission};
 use crate::policy::Input;
-use crate::words::quoted;
 
 const GROUP: &str = "rbac.authorization.k8s.io";
 /// The API server lets this group do anything, before it asks any authorizer.

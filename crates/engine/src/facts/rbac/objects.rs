@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 use podgate_document::{Invalid, Node, Value};
+use podgate_kubernetes::Selector;
+use podgate_kubernetes::words::quoted;
 use serde::Deserialize;
 
 use super::Rule;
-use crate::policy::Selector;
-use crate::words::quoted;
 
 /// The namespace is empty for what is cluster-wide.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

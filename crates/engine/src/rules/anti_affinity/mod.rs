@@ -1,15 +1,16 @@
 //! Limits the topology keys of required pod anti-affinity.
 
 use podgate_document::Node;
+use podgate_kubernetes::Pod;
+use podgate_kubernetes::words::listed;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Entry, Rule, Stage};
+use crate::Finding;
 use crate::context::{Context, Event};
 use crate::facts::Answer;
 use crate::policy::Input;
-use crate::words::listed;
-use crate::{Finding, Pod};
 
 /// Keeps one pod from claiming a whole zone or region for itself.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]

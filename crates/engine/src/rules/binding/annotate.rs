@@ -3,16 +3,17 @@
 use std::collections::BTreeMap;
 
 use podgate_document::{Node, Value};
+use podgate_kubernetes::{Kind, Pod, Selector};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Binding;
+use crate::Origin;
 use crate::context::Context;
 use crate::facts::Answer;
-use crate::policy::{Policy, Selector};
+use crate::policy::Policy;
 use crate::rules::edits::{AnnotationKey, ObjectName, Plan};
 use crate::rules::{Entry, Rule, Stage};
-use crate::{Kind, Origin, Pod};
 
 /// Annotations that a pod gets as it is bound to a node.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

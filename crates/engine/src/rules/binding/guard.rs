@@ -1,13 +1,14 @@
 //! Holds a Binding to the rules that an update of its pod would meet.
 
 use podgate_document::{Draft, Entry, Node, Value};
+use podgate_kubernetes::patch::merge;
+use podgate_kubernetes::{MIRROR_ANNOTATION, profile};
 
 use super::Binding;
 use crate::context::Context;
 use crate::facts::Answer;
-use crate::pod::MIRROR_ANNOTATION;
-use crate::rules::edits::{Overrides, merge};
-use crate::rules::{Rule, Stage, profile, yunikorn};
+use crate::rules::edits::Overrides;
+use crate::rules::{Rule, Stage, yunikorn};
 
 /// What the API server copies from a Binding's `metadata` to the pod's. Labels follow since 1.35.
 const COPIED: [&str; 2] = ["annotations", "labels"];

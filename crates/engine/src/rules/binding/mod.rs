@@ -4,13 +4,13 @@ mod annotate;
 mod guard;
 
 use podgate_document::{Node, Value};
+use podgate_kubernetes::{Kind, Operation};
 
 pub(crate) use self::annotate::Settings;
 use super::{Entry, Stage};
 use crate::context::Context;
 use crate::facts::Answer;
 use crate::policy::{Input, Policy};
-use crate::{Kind, Operation};
 
 pub(super) fn load(input: &mut Input<'_>) -> Vec<Entry> {
     let sections = input.sections(|spec| spec.binding.clone());

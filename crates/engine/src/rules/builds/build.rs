@@ -1,11 +1,12 @@
 //! A Build, and the pod that carries it in its `BUILD` variable.
 
 use podgate_document::{Arena, Node, Value, read_json};
+use podgate_kubernetes::patch::merge;
+use podgate_kubernetes::{Container, ContainerKind, Pod};
 use serde::Deserialize;
 
 use crate::context::{Context, Event};
-use crate::rules::edits::{Plan, merge};
-use crate::{Container, ContainerKind, Pod};
+use crate::rules::edits::Plan;
 
 /// The annotation that makes a pod a build pod, and the label beside it.
 pub(super) const BUILD_NAME: &str = "openshift.io/build.name";

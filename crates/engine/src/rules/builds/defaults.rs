@@ -1,15 +1,16 @@
 //! What a build gets where it says nothing itself.
 
 use podgate_document::{Node, Value};
+use podgate_kubernetes::ContainerKind;
+use podgate_kubernetes::patch::merge;
 use serde::Deserialize;
 
 use super::build::{BuildPod, Method, OS_LABEL, Strategy, named_value};
 use super::config::{ImageLabel, Proxy};
-use crate::ContainerKind;
 use crate::context::Context;
 use crate::facts::Answer;
-use crate::rules::Rule;
-use crate::rules::edits::{self, Annotations, Labels, Plan, Resources, Variable, merge, pairs};
+use crate::rules::edits::{Annotations, Labels, Plan, Resources, Variable, pairs};
+use crate::rules::{Rule, edits};
 
 const RULE: &str = "builds/defaults";
 

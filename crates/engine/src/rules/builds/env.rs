@@ -1,11 +1,11 @@
 //! The variables that every container of a build pod starts with.
 
 use podgate_document::{Invalid, Node, Value};
+use podgate_kubernetes::patch::merge;
 
 use super::build::{BUILD_VARIABLE, Method, named_value};
 use super::pod::Layout;
 use super::volumes::DOCKER_SOCKET;
-use crate::rules::edits::merge;
 
 type Pair<'a> = (&'a str, &'a str);
 

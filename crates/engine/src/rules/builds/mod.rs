@@ -10,14 +10,15 @@ mod resolve;
 mod volumes;
 
 use podgate_document::{Invalid, Node, Value};
+use podgate_kubernetes::{Pod, api};
 
 use self::build::BuildPod;
 use self::defaults::Defaults;
 use self::overrides::Overrides;
 pub use self::pod::{BUILDER_IMAGE, Options};
 use super::{Entry, Stage};
+use crate::PolicySet;
 use crate::policy::{Input, Policy};
-use crate::{Pod, PolicySet, api};
 
 pub(super) fn load(input: &mut Input<'_>) -> Vec<Entry> {
     let (defaults, overrides) = config::take(input);

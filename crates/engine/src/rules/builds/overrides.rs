@@ -1,14 +1,15 @@
 //! What a build gets whatever it says itself.
 
 use podgate_document::Value;
+use podgate_kubernetes::patch::merge;
 use serde::Deserialize;
 
 use super::build::{BUILD_NAME, BuildPod, OS_LABEL};
 use super::config::ImageLabel;
 use crate::context::Context;
 use crate::facts::Answer;
-use crate::rules::Rule;
-use crate::rules::edits::{self, Annotations, Labels, Plan, Toleration, merge, pairs};
+use crate::rules::edits::{Annotations, Labels, Plan, Toleration, pairs};
+use crate::rules::{Rule, edits};
 
 /// A `BuildOverridesConfig`, or the cluster's `buildOverrides` as one.
 #[derive(Debug, Default, Deserialize)]

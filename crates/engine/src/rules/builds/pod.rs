@@ -2,15 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use podgate_cel::go;
-use podgate_cel::names;
 use podgate_document::{Invalid, Node, Value, read_json};
+use podgate_kubernetes::{Kind, go, names};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use super::build::{BUILD_NAME, EditedFields, Method, OS_LABEL, Strategy};
 use super::{env, volumes};
-use crate::Kind;
 use crate::rules::edits::as_label_value;
 
 pub const BUILDER_IMAGE: &str = "quay.io/openshift/origin-docker-builder:latest";

@@ -2,9 +2,9 @@
 
 use foldhash::HashMap;
 use podgate_document::{Arena, Value};
+use podgate_kubernetes::Kind;
 
 use super::build::{BuildPod, MAX_POD_BYTES, named_value};
-use crate::Kind;
 use crate::facts::Given;
 use crate::rules::edits::Plan;
 

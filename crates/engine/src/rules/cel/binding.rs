@@ -1,14 +1,15 @@
 //! A policy's bindings.
 
 use podgate_document::{Invalid, Node, Value};
+use podgate_kubernetes::Kind;
 use serde::{Deserialize, Serialize};
 
 use super::matching::Matcher;
 use super::params::{ParamKind, ParamRef};
 use super::read::{name_of, only_fields, required};
+use crate::Action;
 use crate::context::Context;
 use crate::facts::Answer;
-use crate::{Action, Kind};
 
 #[derive(Debug)]
 pub(super) struct Binding {

@@ -3,9 +3,8 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use podgate_cel::{Evaluation, Map, Value as Cel};
 use podgate_document::{Arena, MAX_DEPTH, Value};
-
-use super::json_patch::Operation;
-use crate::words::quoted;
+use podgate_kubernetes::patch::json_patch::Operation;
+use podgate_kubernetes::words::quoted;
 
 pub(super) struct Converter<'a, 'r, 'e> {
     pub arena: &'a Arena,

@@ -1,12 +1,11 @@
 //! `matchConstraints` and `matchResources`.
 
 use podgate_document::{Invalid, Node, Value};
+use podgate_kubernetes::{Kind, Request, Selector};
 use serde::Deserialize;
 
 use crate::context::Context;
 use crate::facts::Answer;
-use crate::policy::Selector;
-use crate::{Kind, Request};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -138,8 +137,8 @@ impl ResourceRule {
 }
 
 impl Operation {
-    fn includes(self, operation: crate::Operation) -> bool {
-        use crate::Operation::*;
+    fn includes(self, operation: podgate_kubernetes::Operation) -> bool {
+        use podgate_kubernetes::Operation::*;
         matches!(
             (self, operation),
             (Self::Any, _)

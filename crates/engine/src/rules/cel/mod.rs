@@ -1,16 +1,13 @@
 //! ValidatingAdmissionPolicy and MutatingAdmissionPolicy, run as the API server runs them.
 
-mod apply;
 mod binding;
 mod convert;
-mod json_patch;
 mod matching;
 mod mutating;
 mod params;
 mod policy;
 mod read;
 mod session;
-mod shape;
 mod validating;
 mod view;
 

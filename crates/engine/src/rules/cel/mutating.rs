@@ -2,18 +2,19 @@
 
 use podgate_cel::{Compiler, Program, Role};
 use podgate_document::{Invalid, Node, Path, Value, rebase};
+use podgate_kubernetes::patch::{Shape, apply, json_patch};
+use podgate_kubernetes::{Kind, Operation, api};
 use serde::Deserialize;
 
 use super::binding::Binding;
+use super::convert;
 use super::policy::{Bound, Invocation, only_spec_fields, waits_for_pod};
 use super::read::{each, expression, only_fields};
 use super::session::{BUDGET, Session, Without};
-use super::shape::Shape;
-use super::{apply, convert, json_patch};
 use crate::context::Context;
 use crate::facts::{Answer, Unanswered};
 use crate::rules::Rule;
-use crate::{Finding, Operation, Origin, Reason, api};
+use crate::{Finding, Origin, Reason};
 
 pub(super) struct MutatingPolicies(pub Vec<Bound<Mutating>>);
 
@@ -161,6 +162,14 @@ impl MutatingPolicies {
     }
 }
 
+fn shape_of<'a>(cx: &Context<'a>) -> Shape<'a> {
+    Shape::of(cx.request.object, || {
+        let definitions = Kind::new("apiextensions.k8s.io/v1", "CustomResourceDefinition");
+        let name = format!("{}.{}", cx.request.resource.name, cx.request.resource.group);
+        cx.policies.given().get(definitions, "", &name).map_or(Value::Null, |it| it.open(cx.arena))
+    })
+}
+
 /// Why a call failed. One that only waits is passed on.
 fn cause(unanswered: Unanswered) -> Answer<String> {
     match unanswered {
@@ -187,7 +196,7 @@ impl<'a> Call<'a> {
         if seen.is_null() {
             return Ok(());
         }
-        let (arena, shape) = (cx.arena, Shape::of(cx));
+        let (arena, shape) = (cx.arena, shape_of(cx));
         for mutation in &self.policy.body.mutations {
             let patched = match self.patch(cx, *seen, shape, mutation) {
                 Ok(patched) => patched,

@@ -1,14 +1,13 @@
 //! Finding a policy's parameters.
 
 use podgate_document::{Invalid, Node, Stored, Value};
+use podgate_kubernetes::{Kind, Selector};
 use serde::Deserialize;
 
 use super::matching::is_built_in;
 use super::read::required;
-use crate::Kind;
 use crate::context::Context;
 use crate::facts::{Answer, Given, Unanswered};
-use crate::policy::Selector;
 
 const NEEDS_NAMESPACE: &str =
     "cannot use namespaced paramRef in policy binding that matches cluster-scoped resources";

@@ -3,16 +3,17 @@
 //! Here [`Unanswered::Failed`] is any error that ends the policy's run, under its failure policy.
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use podgate_cel::{
     Access, Authorizer, Decision, Error, Evaluation, Inputs, Limit, Program, Resource, Scratch,
     Target, Variables,
 };
 use podgate_document::Value;
+use podgate_kubernetes::User;
 
 use super::view;
-use crate::User;
 use crate::context::Context;
 use crate::facts::{self, Answer, Unanswered};
 

@@ -1,11 +1,11 @@
 //! `request` and `namespaceObject`, as the API server presents them.
 
 use podgate_document::{Entry, Value};
+use podgate_kubernetes::{Kind, Operation, api};
 
 use super::matching::is_namespace;
 use crate::context::Context;
 use crate::facts::Answer;
-use crate::{Kind, Operation, api};
 
 pub(super) fn request<'a>(cx: &Context<'a>) -> Value<'a> {
     let (arena, request) = (cx.arena, &cx.request);

@@ -1,6 +1,8 @@
 //! What each system does in each phase, for each kind of request.
 
 use podgate_document::{Path, Value};
+use podgate_kubernetes::Pod;
+use podgate_kubernetes::words::quoted;
 
 use super::allocation::Allocation;
 use super::choice::{Contest, Winner, fill_in};
@@ -13,8 +15,7 @@ use super::{Constraints, updates};
 use crate::context::{Context, Event};
 use crate::facts::Answer;
 use crate::rules::Rule;
-use crate::words::quoted;
-use crate::{Finding, Phase, Pod};
+use crate::{Finding, Phase};
 
 const REQUIRED_SCC: &str = "openshift.io/required-scc";
 const SUBJECT_TYPE: &str = "security.openshift.io/validated-scc-subject-type";

@@ -1,9 +1,9 @@
 //! The IDs and the SELinux level that a namespace's annotations set aside for its pods.
 
 use podgate_document::{Arena, Value};
+use podgate_kubernetes::words::{clipped, quoted};
 
 use super::model::Range;
-use crate::words::{clipped, quoted};
 
 const UIDS: &str = "openshift.io/sa.scc.uid-range";
 const GROUPS: &str = "openshift.io/sa.scc.supplemental-groups";

@@ -1,14 +1,15 @@
 //! OpenShift judges exec and attach as though the caller were creating the running pod.
 
 use podgate_document::{Node, Path};
+use podgate_kubernetes::words::quoted;
+use podgate_kubernetes::{Kind, Request, api};
 
 use super::Constraints;
 use super::admission::creating;
 use super::trial::Latitude;
+use crate::Finding;
 use crate::context::Context;
 use crate::facts::{Answer, Unanswered};
-use crate::words::quoted;
-use crate::{Finding, Kind, Request, api};
 
 impl Constraints {
     pub(super) fn validate_connection<'a>(&'a self, cx: &mut Context<'a>) -> Answer<()> {

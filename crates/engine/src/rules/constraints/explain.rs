@@ -1,12 +1,13 @@
 //! How each candidate fared, for `podgate explain`.
 
 use podgate_document::Arena;
+use podgate_kubernetes::patch::Fix;
 
 use super::trial::{Latitude, Standing};
 use super::{Constraints, Rank};
 use crate::context::Context;
 use crate::facts::Answer;
-use crate::{Facts, Fix, Origin, Phase, PolicySet, Turn};
+use crate::{Facts, Origin, Phase, PolicySet, Turn};
 
 /// How many of a candidate's faults and defaults are described.
 const MOST: usize = 100;

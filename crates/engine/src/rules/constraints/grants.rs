@@ -1,11 +1,13 @@
 //! Who may use a policy.
 
+use podgate_kubernetes::User;
+use podgate_kubernetes::words::quoted;
+
 use super::model::{Constraint, lists};
 use super::system::System;
+use crate::Facts;
 use crate::context::Context;
 use crate::facts::{Access, Answer};
-use crate::words::quoted;
-use crate::{Facts, User};
 
 /// On whose account a policy is used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

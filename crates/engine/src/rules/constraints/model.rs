@@ -1,9 +1,9 @@
 //! What a policy of either system asks of a pod.
 
+use podgate_kubernetes::api::volume_source_keys;
 use serde::Deserialize;
 
 use super::system::System;
-use crate::api::volume_source_keys;
 
 #[derive(Debug)]
 pub(super) struct Constraint {

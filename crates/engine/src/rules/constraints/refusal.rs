@@ -3,6 +3,7 @@
 
 use foldhash::HashSet;
 use podgate_document::{Path, Step};
+use podgate_kubernetes::words::{listed, plural, quoted};
 
 use super::choice::Contest;
 use super::grants::how_to_grant;
@@ -10,7 +11,6 @@ use super::model::Constraint;
 use super::system::{Check, System};
 use super::trial::{Fault, Fill, Latitude, Outcome, Standing};
 use crate::facts::Answer;
-use crate::words::{listed, plural, quoted};
 use crate::{Finding, Origin, Phase};
 
 /// How many of one candidate's errors a message gives, so that it does not grow with the pod.

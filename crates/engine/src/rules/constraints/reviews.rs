@@ -1,6 +1,8 @@
 //! OpenShift's review APIs, which ask which policy would admit a pod template.
 
 use podgate_document::{Arena, Invalid, Node, Path, Value};
+use podgate_kubernetes::words::quoted;
+use podgate_kubernetes::{Kind, Pod, Request, User, api};
 
 use super::Constraints;
 use super::admission::{account_name, creating};
@@ -11,8 +13,7 @@ use super::system::System;
 use super::trial::Latitude;
 use crate::context::Context;
 use crate::facts::{Answer, Unanswered};
-use crate::words::quoted;
-use crate::{Facts, Kind, Origin, Pending, Pod, PolicySet, Reason, Request, Submitter, User, api};
+use crate::{Facts, Origin, Pending, PolicySet, Reason, Submitter};
 
 const SUBJECT: &str = "PodSecurityPolicySubjectReview";
 const SELF: &str = "PodSecurityPolicySelfSubjectReview";

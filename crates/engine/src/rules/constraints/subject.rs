@@ -4,13 +4,13 @@ use std::cell::Cell;
 
 use foldhash::{HashMap, HashSet};
 use podgate_document::{Arena, Node, Value};
+use podgate_kubernetes::profile::{
+    APPARMOR_CONTAINER, Profile, SECCOMP_CONTAINER, SECCOMP_POD, by_container,
+};
+use podgate_kubernetes::{Container, Pod};
 
 use super::model::{SeLinux, VolumeTypes};
 use super::system::System;
-use crate::rules::profile::{
-    APPARMOR_CONTAINER, Profile, SECCOMP_CONTAINER, SECCOMP_POD, by_container,
-};
-use crate::{Container, Pod};
 
 pub(super) struct Subject<'a> {
     pub pod: Pod<'a>,

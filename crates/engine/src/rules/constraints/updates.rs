@@ -1,9 +1,9 @@
 //! The updates that each system lets through unjudged.
 
 use podgate_document::{Arena, Value};
+use podgate_kubernetes::Pod;
 
 use super::system::System;
-use crate::Pod;
 
 /// What garbage collection changes, and what the server sets by itself.
 const BOOKKEEPING: &[&str] = &[

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use podgate_kubernetes::profile::{APPARMOR_CONTAINER, Profile, by_container};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -10,7 +11,6 @@ use super::names::ContainerName;
 use crate::context::{Context, Event};
 use crate::facts::Answer;
 use crate::rules::Rule;
-use crate::rules::profile::{APPARMOR_CONTAINER, Profile, by_container};
 
 /// The AppArmor profile that containers run under, whatever they say themselves. Each is
 /// `runtime/default`, `unconfined` or `localhost/NAME`.

@@ -2,15 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use podgate_kubernetes::ContainerKind;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::names::ObjectName;
 use super::{Annotations, Labels, Plan, Resources, Toleration, Variable, pairs};
+use crate::Action;
 use crate::context::{Context, Event};
 use crate::facts::Answer;
 use crate::rules::Rule;
-use crate::{Action, ContainerKind};
 
 /// What a new pod gets where it says nothing itself. Of several policies, the first by name wins.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

@@ -1,7 +1,7 @@
 //! Environment variables that the API server would accept in any container.
 
-use podgate_cel::names;
 use podgate_document::{Arena, Stored, Value};
+use podgate_kubernetes::names;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

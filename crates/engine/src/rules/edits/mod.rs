@@ -3,7 +3,6 @@
 mod apparmor;
 mod defaults;
 mod env;
-pub(crate) mod merge;
 mod names;
 mod overrides;
 mod plan;

@@ -4,11 +4,10 @@ use std::borrow::Borrow;
 use std::collections::BTreeMap;
 use std::ops::Deref;
 
-use podgate_cel::names;
+use podgate_kubernetes::{MIRROR_ANNOTATION, names, profile};
 use serde::Deserialize;
 
-use crate::pod::MIRROR_ANNOTATION;
-use crate::rules::{legacy, profile};
+use crate::rules::legacy;
 
 pub(crate) type Labels = BTreeMap<LabelKey, LabelValue>;
 pub(crate) type Annotations = BTreeMap<AnnotationKey, String>;

@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 
 use podgate_document::{Node, Value, bulk};
+use podgate_kubernetes::{Pod, Selector};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Annotations, Labels, Plan, Toleration, pairs};
+use crate::Finding;
 use crate::context::{Context, Event};
 use crate::facts::Answer;
-use crate::policy::Selector;
 use crate::rules::Rule;
-use crate::{Finding, Pod};
 
 /// What a pod gets whatever it says itself. Of several policies, the last by name wins.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

@@ -1,12 +1,12 @@
 //! The edits that a rule wants. One plan serves to change a pod and to say where it falls short.
 
 use podgate_document::{Arena, Draft, Node, Path, Step, Value, bulk};
+use podgate_kubernetes::patch::merge;
+use podgate_kubernetes::words::clipped;
 
-use super::merge;
 use crate::context::Context;
 use crate::facts::Answer;
 use crate::rules::{Rule, Stage};
-use crate::words::clipped;
 use crate::{Action, Finding};
 
 /// The API server's limit on the keys and values of one object's annotations.

@@ -3,13 +3,13 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use podgate_cel::names;
 use podgate_document::{Arena, Node, Stored, Value};
+use podgate_kubernetes::api::quantity;
+use podgate_kubernetes::{Quantity, names};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 
 use super::Plan;
-use crate::api::{Quantity, quantity};
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(try_from = "Requirements")]

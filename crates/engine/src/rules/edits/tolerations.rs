@@ -1,11 +1,10 @@
 //! Tolerations that the API server would accept.
 
-use podgate_cel::names;
 use podgate_document::{Arena, Value};
+use podgate_kubernetes::names;
+use podgate_kubernetes::patch::merge;
 use schemars::JsonSchema;
 use serde::Deserialize;
-
-use super::merge;
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "Written")]

@@ -4,17 +4,17 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 use podgate_document::Path;
+use podgate_kubernetes::image::{DOCKER_IMAGE, ImageField, Reference, is_build};
+use podgate_kubernetes::words::quoted;
 
-use super::fields::{DOCKER_IMAGE, ImageField, is_build};
 use super::mutation::stays_as_written;
 use super::plan::{Outcome, Plan};
 use super::prefix::Prefix;
 use super::requested::{self, Writable};
-use super::{ALLOW, DENY_TAGS, INVALID, PIN, REQUIRE_DIGEST, REWRITE, Reference, Section, finding};
+use super::{ALLOW, DENY_TAGS, INVALID, PIN, REQUIRE_DIGEST, REWRITE, Section, finding};
 use crate::context::Context;
 use crate::facts::Answer;
 use crate::rules::Rule;
-use crate::words::quoted;
 use crate::{Action, Finding};
 
 /// A message lists this many allowed prefixes.

@@ -1,13 +1,11 @@
 //! Image policy: the `images` section of a PodPolicy, and OpenShift's ImagePolicyConfig.
 
 mod checks;
-mod fields;
 mod mutation;
 mod openshift;
 mod originals;
 mod plan;
 mod prefix;
-mod reference;
 mod requested;
 mod rewrite;
 mod settings;
@@ -15,17 +13,13 @@ mod settings;
 use std::fmt::Display;
 use std::sync::Arc;
 
-pub use fields::ImageField;
-pub(crate) use fields::build_type_errors;
-pub(crate) use reference::means_latest;
-pub use reference::{DOCKER_HUB, InvalidReference, Reference, canonical_host, is_digest};
+use podgate_kubernetes::image::{Holder, ImageField};
+use podgate_kubernetes::words::{clipped, quoted};
 pub(crate) use settings::Settings;
 
-use self::fields::Holder;
 use super::{Entry, Stage};
 use crate::context::Context;
 use crate::policy::{Input, Policy};
-use crate::words::{clipped, quoted};
 use crate::{Action, Finding};
 
 const INVALID: &str = "images/invalid";

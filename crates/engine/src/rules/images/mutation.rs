@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use foldhash::HashSet;
+use podgate_kubernetes::image::{ImageField, Reference, is_build};
 
-use super::fields::{ImageField, is_build};
+use super::Section;
 use super::originals::Originals;
 use super::plan::{Outcome, Plan};
 use super::requested::{self, Writable};
-use super::{Reference, Section};
 use crate::Origin;
 use crate::context::{Context, Event};
 use crate::facts::Answer;

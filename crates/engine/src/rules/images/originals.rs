@@ -3,10 +3,10 @@
 use std::cell::OnceCell;
 
 use foldhash::{HashMap, HashMapExt};
-use podgate_cel::names;
 use podgate_document::{Draft, Node, Value};
+use podgate_kubernetes::image::{Holder, ImageField};
+use podgate_kubernetes::names;
 
-use super::fields::{Holder, ImageField};
 use crate::context::Context;
 
 /// The API server refuses an object whose annotations pass 256 KiB. Other rules add theirs later,

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use podgate_kubernetes::image::{ImageField, Reference};
 
-use super::fields::ImageField;
 use super::rewrite::rewrite;
-use super::{ALLOW, DENY_TAGS, PIN, REWRITE, Reference, Section, finding};
+use super::{ALLOW, DENY_TAGS, PIN, REWRITE, Section, finding};
 use crate::Finding;
 use crate::context::Context;
 use crate::facts::{Answer, Unanswered};

@@ -1,9 +1,8 @@
 //! Leading segments of image names, and finding the longest that a name starts with.
 
 use foldhash::HashMap;
+use podgate_kubernetes::image::{DOCKER_HUB, canonical_host, is_host, is_path, stands_for_host};
 use serde::Deserialize;
-
-use super::reference::{DOCKER_HUB, canonical_host, is_host, is_path, stands_for_host};
 
 /// A registry, and optionally whole segments of a path: `quay.io/team`.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]

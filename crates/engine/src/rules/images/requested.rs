@@ -2,10 +2,10 @@
 
 use foldhash::{HashMap, HashSet};
 use podgate_document::Node;
+use podgate_kubernetes::image::{Holder, ImageField};
+use podgate_kubernetes::{ContainerKind, Operation};
 
-use super::fields::{Holder, ImageField};
 use crate::context::{Context, Event};
-use crate::{ContainerKind, Operation};
 
 /// The image fields of the request's object, as it now stands.
 pub(super) fn all<'a>(cx: &Context<'a>) -> Vec<ImageField<'a>> {

@@ -8,11 +8,11 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 use podgate_document::Arena;
+use podgate_kubernetes::image::{InvalidReference, Reference};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::prefix::{Prefix, Prefixes};
-use super::{InvalidReference, Reference};
 
 /// More moves than any chain of real mirrors takes.
 const MAX_MOVES: usize = 32;

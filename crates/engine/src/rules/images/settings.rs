@@ -1,12 +1,11 @@
 //! The `images` section of a PodPolicy.
 
 use foldhash::HashSet;
+use podgate_kubernetes::image::{Reference, is_tag};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Reference;
 use super::prefix::{Prefix, Prefixes};
-use super::reference::is_tag;
 use super::rewrite::{Rewrite, Rewrites};
 
 /// Where images come from, and how exactly they are named.

@@ -1,11 +1,12 @@
 //! Moving each annotation's JSON into its field.
 
 use podgate_document::{Arena, Draft, Node, Value, read_json};
+use podgate_kubernetes::{Pod, api};
 
 use super::{AFFINITY, INIT_CONTAINERS, INIT_STATUSES, TOLERATIONS, is_convertible};
 use crate::context::Context;
 use crate::rules::edits::Toleration;
-use crate::{Finding, Pod, Reason, api};
+use crate::{Finding, Reason};
 
 const UNREADABLE: &str = "legacy/unreadable";
 

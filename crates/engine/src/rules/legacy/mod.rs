@@ -2,6 +2,7 @@
 
 mod convert;
 
+use podgate_kubernetes::Pod;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -9,7 +10,7 @@ use super::{Entry, Rule, Stage};
 use crate::context::{Context, Event};
 use crate::facts::Answer;
 use crate::policy::{Input, Policy};
-use crate::{Action, Finding, Origin, Pod};
+use crate::{Action, Finding, Origin};
 
 /// In each pair, beta comes first and wins.
 const INIT_CONTAINERS: [&str; 2] =

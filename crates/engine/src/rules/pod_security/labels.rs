@@ -1,45 +1,12 @@
 //! A Namespace's `pod-security.kubernetes.io` labels, and the API server's admission under them.
 
-use podgate_document::Value;
+use podgate_kubernetes::pod_security::Modes;
 
-use super::{Level, Standard, is_judged, report};
+use super::{is_judged, report};
 use crate::context::Context;
 use crate::facts::Answer;
 use crate::rules::Rule;
 use crate::{Action, Origin};
-
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Modes {
-    pub enforce: Standard,
-    warn: Standard,
-    audit: Standard,
-}
-
-impl Modes {
-    pub fn of(namespace: Value<'_>) -> Self {
-        let labels = namespace.get("metadata").get("labels").entries();
-        let label = |name| {
-            let is_it = |key: &str| key.strip_prefix("pod-security.kubernetes.io/") == Some(name);
-            labels.iter().find(|(key, _)| is_it(key)).map(|(_, value)| value.text())
-        };
-        let mode = |level, version, if_malformed| Standard {
-            level: label(level)
-                .map_or(Level::Privileged, |text| text.parse().unwrap_or(if_malformed)),
-            version: label(version).and_then(|text| text.parse().ok()).unwrap_or_default(),
-        };
-        let enforce = mode("enforce", "enforce-version", Level::Restricted);
-        let mut warn = mode("warn", "warn-version", Level::Privileged);
-        // Unless told otherwise, workloads are warned of what their pods will be denied.
-        if label("warn").is_none()
-            && label("enforce").is_some_and(|text| text.parse::<Level>().is_ok())
-        {
-            warn.level = enforce.level;
-            warn.version =
-                if label("warn-version").is_some() { warn.version } else { enforce.version };
-        }
-        Self { enforce, warn, audit: mode("audit", "audit-version", Level::Privileged) }
-    }
-}
 
 /// Predicts the API server's Pod Security admission.
 pub(super) struct NamespaceLabels;

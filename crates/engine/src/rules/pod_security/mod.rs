@@ -1,26 +1,24 @@
 //! The Pod Security Standards, in the API server's words.
 
-mod checks;
 mod labels;
-mod offence;
-mod standard;
 
 use std::ptr;
 
 use foldhash::HashSet;
+use podgate_kubernetes::pod_security::{
+    Check, Level, Modes, Offence, Offences, Standard, Version, failed,
+};
+use podgate_kubernetes::profile::{APPARMOR_CONTAINER, SECCOMP_CONTAINER, SECCOMP_POD};
+use podgate_kubernetes::{Container, Pod};
 use schemars::JsonSchema;
 use serde::Deserialize;
-pub use standard::{Level, Standard, Version};
 
-use self::checks::Check;
-use self::labels::{Modes, NamespaceLabels};
-use self::offence::{Offence, Offences};
-use super::profile::{APPARMOR_CONTAINER, SECCOMP_CONTAINER, SECCOMP_POD};
+use self::labels::NamespaceLabels;
 use super::{Entry, Rule, Stage};
 use crate::context::{Context, Event};
 use crate::facts::Answer;
 use crate::policy::{Input, Policy};
-use crate::{Action, Finding, Origin, Pod};
+use crate::{Action, Finding, Origin};
 
 /// Holds pods to a level of the Pod Security Standards.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -39,15 +37,6 @@ pub(super) fn load(input: &mut Input<'_>) -> Vec<Entry> {
     let sections = input.sections(|spec| spec.pod_security.clone());
     let policies = sections.map(|(policy, settings)| Entry::new(policy, Stage::Security, settings));
     std::iter::once(Entry::new(labels, Stage::Security, NamespaceLabels)).chain(policies).collect()
-}
-
-impl Level {
-    /// The tightest level that a defaulted pod or template meets.
-    pub fn met_by(pod: &Pod<'_>, version: Version) -> Self {
-        let meets =
-            |&level: &Self| checks::failed(pod, Standard { level, version }).next().is_none();
-        [Self::Restricted, Self::Baseline].into_iter().find(meets).unwrap_or_default()
-    }
 }
 
 impl Settings {
@@ -70,7 +59,7 @@ impl Rule for Settings {
         let added: Option<HashSet<_>> =
             (event != Event::Create).then(|| cx.new_containers().iter().map(|c| c.name).collect());
         let mut draft = cx.draft();
-        for (check, offences) in checks::failed(&pod, self.standard(cx)?) {
+        for (check, offences) in failed(&pod, self.standard(cx)?) {
             for offence in offences {
                 let container = offence.container();
                 let is_open =
@@ -110,7 +99,7 @@ fn is_judged<'a>(cx: &Context<'a>) -> bool {
             cx.changes(|pod| pod.spec.value()) || cx.changes(profiles)
         }
         Some((pod, _)) => cx.previous.is_none_or(|previous| {
-            let identity = |c: &crate::Container<'a>| (c.kind, c.name, c.image().text());
+            let identity = |c: &Container<'a>| (c.kind, c.name, c.image().text());
             let known: HashSet<_> = previous.containers.iter().map(identity).collect();
             pod.containers.iter().any(|container| !known.contains(&identity(container)))
         }),
@@ -121,7 +110,7 @@ fn is_judged<'a>(cx: &Context<'a>) -> bool {
 fn report<'a>(cx: &mut Context<'a>, pod: &Pod<'a>, standard: Standard, action: Action) -> bool {
     // What exceptions waive is worded apart, so that a denial names only what is denied.
     let (mut standing, mut waived) = (Vec::new(), Vec::new());
-    for (check, mut offences) in checks::failed(pod, standard) {
+    for (check, mut offences) in failed(pod, standard) {
         let is_waived =
             |offence: &mut Offence| cx.exception(check.rule, offence.container()).is_some();
         waived.push((check, offences.extract_if(.., is_waived).collect()));

@@ -2,14 +2,14 @@
 
 use std::sync::{Arc, PoisonError, RwLock};
 
-use podgate_cel::go;
 use podgate_cel::go_regex;
 use podgate_document::{Arena, Stored};
+use podgate_kubernetes::{Kind, go};
 use regex::Regex;
 
 use super::merged::Merged;
+use crate::Facts;
 use crate::facts::Answer;
-use crate::{Facts, Kind};
 
 /// The later one wins, key by key.
 pub(super) const NAMES: [&str; 2] = ["yunikorn-defaults", "yunikorn-configs"];

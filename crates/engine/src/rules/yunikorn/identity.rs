@@ -1,10 +1,11 @@
 //! The annotation that tells the scheduler whose pod this is, and who may write it.
 
 use podgate_document::{Arena, Node, Value, read_json};
+use podgate_kubernetes::{Pod, User};
 
 use super::config::Config;
 use crate::context::Context;
-use crate::{Finding, Origin, Pod, User};
+use crate::{Finding, Origin};
 
 pub(super) const USER_INFO: &str = "yunikorn.apache.org/user.info";
 

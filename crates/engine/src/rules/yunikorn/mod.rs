@@ -10,6 +10,7 @@ mod workloads;
 
 use std::sync::Arc;
 
+use podgate_kubernetes::Operation;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -21,7 +22,7 @@ use super::{Entry, Rule, Stage};
 use crate::context::{Context, Event};
 use crate::facts::Answer;
 use crate::policy::{Input, Match, Policy};
-use crate::{Action, Operation, PolicySet};
+use crate::{Action, PolicySet};
 
 /// Sends pods to the YuniKorn scheduler, as its own admission controller does.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

@@ -1,13 +1,14 @@
 //! What a pod gets, and what it may not change.
 
 use podgate_document::Value;
+use podgate_kubernetes::{Kind, Pod};
 
 use super::identity;
 use super::scope::{APP_ID, LEGACY_APP_ID, Scope, has_app_id_label};
 use crate::context::Context;
 use crate::facts::Answer;
 use crate::rules::edits::{Plan, as_label_value};
-use crate::{Action, Finding, Kind, Origin, Pod};
+use crate::{Action, Finding, Origin};
 
 pub(super) const RULE: &str = "yunikorn/scheduling";
 const QUEUE: &str = "yunikorn.apache.org/queue";

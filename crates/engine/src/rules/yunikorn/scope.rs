@@ -1,9 +1,9 @@
 //! What the configuration and a namespace's annotations ask for in that namespace.
 
 use podgate_document::Value;
+use podgate_kubernetes::Pod;
 
 use super::config::Config;
-use crate::Pod;
 use crate::context::Context;
 use crate::facts::Answer;
 

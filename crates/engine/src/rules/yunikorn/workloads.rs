@@ -1,11 +1,13 @@
 //! A template carries its creator's identity, which the controller then copies to each pod.
 
+use podgate_kubernetes::Pod;
+
 use super::identity;
 use super::pods::RULE;
 use super::scope::Scope;
+use crate::Finding;
 use crate::context::Context;
 use crate::rules::edits::Plan;
-use crate::{Finding, Pod};
 
 /// The kinds that YuniKorn annotates.
 const KINDS: [(&str, &str); 6] = [

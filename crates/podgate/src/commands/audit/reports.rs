@@ -5,17 +5,15 @@ use foldhash::HashMap;
 use futures_util::StreamExt;
 use kube::Api;
 use kube::api::{ApiResource, DynamicObject, GroupVersionKind, ListParams, Patch, PatchParams};
-use podgate_document::{Arena, Value, read_json};
-use podgate_engine::words::{clipped, plural};
-use podgate_engine::{Action, Timestamp};
-use serde::Serialize;
-use serde_json::json;
-
 use podgate_check::report::{Finding, Judged};
 use podgate_cluster::pages::Pages;
-use podgate_cluster::runtime;
-use podgate_cluster::{FIELD_MANAGER, in_time, plainly};
+use podgate_cluster::{FIELD_MANAGER, in_time, plainly, runtime};
+use podgate_document::{Arena, Value, read_json};
+use podgate_engine::{Action, Timestamp};
 use podgate_input::Problem;
+use podgate_kubernetes::words::{clipped, plural};
+use serde::Serialize;
+use serde_json::json;
 
 const NAME: &str = "podgate-audit";
 const SOURCE: &str = "podgate";

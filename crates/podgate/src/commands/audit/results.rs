@@ -5,11 +5,11 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use podgate_document::Step;
-use podgate_engine::{Kind, Verdict};
-
 use podgate_check::report::{Finding, Judged, Text};
 use podgate_cluster::survey::Identity;
+use podgate_document::Step;
+use podgate_engine::Verdict;
+use podgate_kubernetes::Kind;
 
 /// What was found on one object.
 pub struct Seen {

@@ -7,18 +7,17 @@ use anyhow::{Context, Result};
 use k8s_openapi::api::core::v1::Pod;
 use kube::api::Patch;
 use kube::{Api, ResourceExt};
-use podgate_document::Node;
-use podgate_engine::Kind;
-use podgate_engine::network::{ANNOTATION, Identity, parse_address};
-use serde_json::json;
-
-use super::{each_object, finish};
 use podgate_check::batch::each_document;
 use podgate_check::report::ObjectFormat;
 use podgate_check::status::Status;
-use podgate_cluster::runtime;
-use podgate_cluster::{ClusterArgs, in_time, names, patch_params, plainly};
+use podgate_cluster::{ClusterArgs, in_time, names, patch_params, plainly, runtime};
+use podgate_document::Node;
 use podgate_input::{Problem, Problems};
+use podgate_kubernetes::Kind;
+use podgate_kubernetes::network::{ANNOTATION, Identity, parse_address};
+use serde_json::json;
+
+use super::{each_object, finish};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

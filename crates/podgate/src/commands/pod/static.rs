@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
-use podgate_document::{Node, Stored};
-use podgate_engine::Timestamp;
-use podgate_engine::static_pod::{Kubelet, Rejection, Source};
-
-use super::{Object, each_object, finish};
 use podgate_check::report::{ObjectFormat, print_problems};
 use podgate_check::status::Status;
+use podgate_document::{Node, Stored};
+use podgate_engine::Timestamp;
 use podgate_input::{Problem, Problems};
+use podgate_kubernetes::static_pod::{Kubelet, Rejection, Source};
+
+use super::{Object, each_object, finish};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

@@ -8,17 +8,16 @@ mod profile;
 use std::path::PathBuf;
 
 use foldhash::HashMap;
-use podgate_engine::rules::pod_security::Standard;
-use podgate_engine::{Manifest, Submitter};
-
-use self::probe::{ImageScope, Probe};
-use self::profile::Profile;
 use podgate_check::batch::each_document;
 use podgate_check::report::{ObjectFormat, Report};
 use podgate_check::status::Status;
-use podgate_cluster::runtime;
 use podgate_cluster::survey::Survey;
-use podgate_cluster::{ClusterArgs, names};
+use podgate_cluster::{ClusterArgs, names, runtime};
+use podgate_engine::{Manifest, Submitter};
+use podgate_kubernetes::pod_security::Standard;
+
+use self::probe::{ImageScope, Probe};
+use self::profile::Profile;
 
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("context", |context| context.requires("cluster")))]

@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
+use podgate_check::report::ObjectFormat;
 use podgate_document::{Arena, read_json};
 use podgate_engine::policy::API_VERSION;
-use podgate_engine::rules::pod_security::{Standard, Version};
-use podgate_engine::words::listed;
+use podgate_kubernetes::pod_security::{Standard, Version};
+use podgate_kubernetes::words::listed;
 use serde_json::{Value, json};
 
 use super::exceptions::{Waiver, cover};
 use super::profile::{NAMING_LABELS, Need, Profile, Source};
-use podgate_check::report::ObjectFormat;
 
 const UNLABELLED: &str =
     "# These pods have no label to select them by. Give them one, to narrow this exception.\n";

@@ -2,20 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use podgate_check::batch::Read;
+use podgate_check::report::Judged;
 use podgate_document::{Arena, Node};
-use podgate_engine::rules::images::{ImageField, Reference};
-use podgate_engine::rules::pod_security::{Level, Standard};
-use podgate_engine::{
-    Action, Manifest, Offline, PolicySet, Submitter, Timestamp, Verdict, Workloads,
-};
+use podgate_engine::{Action, Manifest, Offline, PolicySet, Submitter, Timestamp, Verdict};
+use podgate_input::{File, PolicyArgs, Problems};
+use podgate_kubernetes::Workloads;
+use podgate_kubernetes::image::{ImageField, Reference};
+use podgate_kubernetes::pod_security::{Level, Standard};
 use serde_json::json;
 
 use super::policy::{own_object, pod_security};
 use super::profile::{Need, Profile, Source, labels, selector};
-use podgate_check::batch::Read;
-use podgate_check::report::Judged;
-use podgate_input::PolicyArgs;
-use podgate_input::{File, Problems};
 
 const IMAGES: &str = "images";
 const MALFORMED: &str = "request/malformed";
@@ -82,7 +80,7 @@ impl Probe {
             }
         });
         let mut needs = verdict.decision.findings.iter().filter_map(Need::of).collect();
-        let containers = self.workloads().pod(object).map_or(0, |pod| pod.containers.len());
+        let containers = self.workloads().pods(object).map(|pod| pod.containers.len()).sum();
         if spares_a_container(&needs, containers) {
             self.add_hidden(&mut needs, verdict.manifest, submitter);
         }

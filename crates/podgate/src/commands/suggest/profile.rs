@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use podgate_document::Value;
-use podgate_engine::rules::pod_security::Level;
+use podgate_kubernetes::pod_security::Level;
 
 /// Labels that change with each release or each pod, and so would not select the next one.
 const PASSING_LABELS: &[&str] = &[

@@ -1,9 +1,9 @@
 //! One case: the request that it stands for, and the engine's answer.
 
 use podgate_document::{Arena, Node, Value, rebase};
-use podgate_engine::{
-    Kind, Manifest, Offline, Operation, Origin, Pending, Phase, Request, Submitter,
-};
+use podgate_engine::{Manifest, Offline, Origin, Pending, Phase, Submitter};
+use podgate_input::Problem;
+use podgate_kubernetes::{Kind, Operation, Request};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -11,7 +11,6 @@ use super::Outcome;
 use super::expect::{Answer, Expect};
 use super::merge::merged;
 use super::suite::Written;
-use podgate_input::Problem;
 
 /// The objects are read from the document itself, where they keep their places.
 #[derive(Deserialize)]

@@ -3,14 +3,14 @@
 use std::io::{self, Write};
 
 use clap::builder::styling::{AnsiColor, Style};
-use podgate_engine::words::plural;
-
-use super::Outcome;
-use super::suite::Suite;
 use podgate_check::report::junit::{self, Case, Fault, FaultKind};
 use podgate_check::report::printable;
 use podgate_check::status::unless_closed;
 use podgate_input::Problem;
+use podgate_kubernetes::words::plural;
+
+use super::Outcome;
+use super::suite::Suite;
 
 const GOOD: Style = AnsiColor::Green.on_default();
 const BAD: Style = AnsiColor::Red.on_default();

@@ -3,18 +3,18 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use podgate_check::batch::Read;
 use podgate_document::{Arena, Invalid, Node, Stored, Value, nearest};
 use podgate_engine::policy::API_VERSION;
-use podgate_engine::rules::pod_security::Standard;
-use podgate_engine::{Kind, Manifest, Offline, PolicySet, Timestamp};
+use podgate_engine::{Manifest, Offline, PolicySet, Timestamp};
+use podgate_input::{File, Input, Place, PolicyArgs, Problem, Problems};
+use podgate_kubernetes::Kind;
+use podgate_kubernetes::pod_security::Standard;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::Outcome;
 use super::case::Case;
-use podgate_check::batch::Read;
-use podgate_input::PolicyArgs;
-use podgate_input::{File, Input, Place, Problem, Problems};
 
 const KIND: &str = "PolicyTest";
 

@@ -6,7 +6,8 @@ use std::collections::BTreeSet;
 
 use generator::{ACCOUNTS, GROUPS, Generator, RUNTIME_CLASSES, USERS};
 use podgate_document::{Arena, read_json};
-use podgate_engine::{LoadOptions, PolicySet, api};
+use podgate_engine::{LoadOptions, PolicySet};
+use podgate_kubernetes::api;
 use podgate_testbed::{
     Answer, Api, ControlPlane, Program, Reply, Review, Version, eventually, json_lines, pod,
     podgate, seed,

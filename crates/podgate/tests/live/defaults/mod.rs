@@ -1,14 +1,15 @@
 //! Offline defaulting, type checks and merge rules, against a real API server.
 
 mod openapi;
-use crate::support::defaults::{Oracle, assert_none, set_namespace};
-use crate::support::echo::Phase;
 use fastrand::Rng;
 use openapi::{KINDS, OpenApi, Place};
 use podgate_document::{Arena, Node, Source, read_json};
-use podgate_engine::api::{Merge, Schema, type_errors, with_builtin_plugins, with_defaults};
+use podgate_kubernetes::api::{Merge, Schema, type_errors, with_builtin_plugins, with_defaults};
 use podgate_testbed::{Pods, eventually, workload};
 use serde_json::{Value, json};
+
+use crate::support::defaults::{Oracle, assert_none, set_namespace};
+use crate::support::echo::Phase;
 
 /// One value of each shape that a field could be given.
 const SAMPLES: [&str; 13] = [

@@ -7,11 +7,11 @@ use std::fmt::Display;
 use std::sync::LazyLock;
 
 use podgate_document::{Invalid, Node, Value};
+use podgate_kubernetes::profile::Profile;
 use regex::Regex;
 
 use super::model::{Capabilities, Escalation, Range, Sysctls, climbs, lists};
 use super::system::System;
-use crate::rules::profile::Profile;
 
 type Read<'a, T> = Result<T, Invalid<'a>>;
 

@@ -1,20 +1,20 @@
 //! Reads a PodSecurityPolicy, refusing what Kubernetes 1.24 refused.
 
-use podgate_cel::names;
 use podgate_document::{Node, nearest};
+use podgate_kubernetes::api::volume_source_keys;
+use podgate_kubernetes::names;
+use podgate_kubernetes::profile::Profile;
 use serde::Deserialize;
 
 use super::{
     Read, capabilities, check_seccomp_profile, drivers, escalation, name, only_fields, ranges,
     require, sysctls,
 };
-use crate::api::volume_source_keys;
 use crate::rules::constraints::model::{
     Choices, Constraint, GroupRule, HostPath, Range, Ranges, SeLinux, UserRule, VolumeTypes,
     Volumes, climbs, lists,
 };
 use crate::rules::constraints::system::System;
-use crate::rules::profile::Profile;
 
 const FIELDS: &[&str] = &[
     "allowPrivilegeEscalation",

@@ -5,13 +5,13 @@ use std::fmt;
 use std::ops::ControlFlow::Continue;
 
 use podgate_document::{Arena, Path, Value};
+use podgate_kubernetes::words::quoted;
 
 use super::wording::{GRANT_ANOTHER, joined, within_spec};
 use super::{Edit, Flow, Trial};
 use crate::rules::constraints::model::{Capabilities, Range, lists};
 use crate::rules::constraints::subject::Member;
 use crate::rules::constraints::system::{Check, System};
-use crate::words::quoted;
 
 /// The one spelling that the API server takes to imply privilege escalation.
 const SYS_ADMIN: &str = "CAP_SYS_ADMIN";

@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::ControlFlow::Continue;
 
 use podgate_document::{Path, Value};
+use podgate_kubernetes::words::{listed, quoted};
 
 use super::wording::{inheritable, joined};
 use super::{Edit, Flow, Objection, Place, Trial};
@@ -11,7 +12,6 @@ use crate::rules::constraints::allocation::Allocated;
 use crate::rules::constraints::model::{GroupRule, Range, Ranges, SeLinux, UserRule};
 use crate::rules::constraints::subject::Member;
 use crate::rules::constraints::system::{Check, System};
-use crate::words::{listed, quoted};
 
 const LEAVE_IT: &str = "remove it, and the policy fills in an allowed value";
 

@@ -3,12 +3,12 @@
 use std::ops::ControlFlow::Continue;
 
 use podgate_document::Path;
+use podgate_kubernetes::words::quoted;
 
 use super::wording::{GRANT_ANOTHER, joined};
 use super::{Edit, Flow, Place, Trial};
 use crate::rules::constraints::model::{Sysctls, lists};
 use crate::rules::constraints::system::{Check, System};
-use crate::words::quoted;
 
 const SAFE_SYSCTLS: &[&str] = &[
     "kernel.shm_rmid_forced",

@@ -4,15 +4,15 @@ use std::fmt;
 use std::ops::ControlFlow::Continue;
 
 use podgate_document::Path;
+use podgate_kubernetes::ContainerKind;
+use podgate_kubernetes::profile::{APPARMOR_CONTAINER, Profile, SECCOMP_CONTAINER, SECCOMP_POD};
+use podgate_kubernetes::words::quoted;
 
 use super::wording::{inheritable, joined};
 use super::{Edit, Flow, Latitude, Objection, Place, Trial};
-use crate::ContainerKind;
 use crate::rules::constraints::model::lists;
 use crate::rules::constraints::subject::{AppArmor, Member, Profiles};
 use crate::rules::constraints::system::{Check, System};
-use crate::rules::profile::{APPARMOR_CONTAINER, Profile, SECCOMP_CONTAINER, SECCOMP_POD};
-use crate::words::quoted;
 
 impl<'a> Trial<'_, 'a> {
     pub(super) fn pod_seccomp(&mut self) -> Flow {

@@ -2,11 +2,12 @@
 
 use std::ops::ControlFlow::Continue;
 
+use podgate_kubernetes::words::quoted;
+
 use super::{Flow, Trial};
 use crate::rules::constraints::model::{HostPath, VolumeTypes, climbs, lists};
 use crate::rules::constraints::subject::Volume;
 use crate::rules::constraints::system::Check;
-use crate::words::quoted;
 
 impl<'a> Trial<'_, 'a> {
     pub(super) fn volumes(&mut self) -> Flow {

@@ -2,11 +2,11 @@
 
 use foldhash::HashSet;
 use podgate_document::{Invalid, Node};
+use podgate_kubernetes::Kind;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::execution::ExecutionRule;
-use crate::Kind;
 
 /// The resources whose local names are resolved when a config has no `resolutionRules`.
 const RESOLVED_BY_DEFAULT: &[(&str, &[&str])] = &[

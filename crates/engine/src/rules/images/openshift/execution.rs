@@ -1,12 +1,11 @@
 //! Execution rules: which images may run.
 
 use podgate_document::Value;
+use podgate_kubernetes::image::canonical_host;
+use podgate_kubernetes::{Kind, Selector};
 use serde::Deserialize;
 
 use super::config::GroupResource;
-use crate::Kind;
-use crate::policy::Selector;
-use crate::rules::images::canonical_host;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]

@@ -6,18 +6,19 @@ mod resolution;
 
 use foldhash::{HashMap, HashSet};
 use podgate_document::{Node, Value};
+use podgate_kubernetes::image::{DOCKER_IMAGE, ImageField, Reference, Target};
+use podgate_kubernetes::{Operation, Pod};
 
 use self::config::{Config, Treatment};
 use self::execution::{Subject, objection};
 use self::resolution::{Catalog, Resolution, Resolver};
-use super::fields::{DOCKER_IMAGE, ImageField, Target};
+use super::INVALID;
 use super::requested::{self, Writable};
-use super::{INVALID, Reference};
 use crate::context::Context;
 use crate::facts::Answer;
 use crate::policy::{Input, Policy};
 use crate::rules::{Entry, Rule, Stage};
-use crate::{Finding, Operation, Pod, Reason};
+use crate::{Finding, Reason};
 
 const KIND: &str = "ImagePolicyConfig";
 const RULE: &str = "images/openshift-policy";

@@ -4,14 +4,13 @@ use std::cell::RefCell;
 
 use foldhash::{HashMap, HashSet};
 use podgate_document::Value;
+use podgate_kubernetes::Kind;
+use podgate_kubernetes::image::{DOCKER_IMAGE, Reference, STREAM_IMAGE, STREAM_TAG, Target, split};
+use podgate_kubernetes::words::quoted;
 
-use crate::Kind;
 use crate::context::Context;
 use crate::facts::Answer;
 use crate::policy::Input;
-use crate::rules::images::fields::{DOCKER_IMAGE, STREAM_IMAGE, STREAM_TAG, Target};
-use crate::rules::images::reference::{Reference, split};
-use crate::words::quoted;
 
 const IMAGE: Kind<'_> = Kind { group: "image.openshift.io", version: "v1", name: "Image" };
 const STREAM: Kind<'_> = Kind { name: "ImageStream", ..IMAGE };

@@ -1,0 +1,81 @@
+//! Kubernetes' label selector.
+
+use std::collections::BTreeMap;
+
+use podgate_document::Value;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+/// Selects by labels. An empty selector selects everything.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Selector {
+    match_labels: BTreeMap<String, String>,
+    #[schemars(with = "Vec<Expression>")]
+    match_expressions: Vec<Requirement>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Expression {
+    key: String,
+    operator: Operator,
+    #[serde(default)]
+    values: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+enum Operator {
+    In,
+    NotIn,
+    Exists,
+    DoesNotExist,
+}
+
+/// An expression whose values suit its operator.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "Expression")]
+struct Requirement(Expression);
+
+impl TryFrom<Expression> for Requirement {
+    type Error = &'static str;
+
+    fn try_from(expression: Expression) -> Result<Self, Self::Error> {
+        match (expression.operator, expression.values.is_empty()) {
+            (Operator::In | Operator::NotIn, true) => Err("`In` and `NotIn` need values"),
+            (Operator::Exists | Operator::DoesNotExist, false) => {
+                Err("`Exists` and `DoesNotExist` take no values")
+            }
+            _ => Ok(Self(expression)),
+        }
+    }
+}
+
+impl Selector {
+    pub const EVERYTHING: Self =
+        Self { match_labels: BTreeMap::new(), match_expressions: Vec::new() };
+
+    pub fn is_everything(&self) -> bool {
+        self.match_labels.is_empty() && self.match_expressions.is_empty()
+    }
+
+    pub fn reads(&self, key: &str) -> bool {
+        self.match_labels.contains_key(key)
+            || self.match_expressions.iter().any(|Requirement(expression)| expression.key == key)
+    }
+
+    pub fn matches(&self, labels: Value<'_>) -> bool {
+        let label = |key| labels.find(key).map(Value::text);
+        self.match_labels.iter().all(|(key, value)| label(key) == Some(value))
+            && self.match_expressions.iter().all(|Requirement(expression)| {
+                let label = label(&expression.key);
+                let is_listed = || expression.values.iter().any(|value| label == Some(value));
+                match expression.operator {
+                    Operator::In => is_listed(),
+                    Operator::NotIn => !is_listed(),
+                    Operator::Exists => label.is_some(),
+                    Operator::DoesNotExist => label.is_none(),
+                }
+            })
+    }
+}
