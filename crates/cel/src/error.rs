@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-pub(crate) type Result<'a, T = crate::Value<'a>> = std::result::Result<T, Error<'a>>;
+/// A value, or why there is none.
+pub type Result<'a, T = crate::Value<'a>> = std::result::Result<T, Error<'a>>;
 
 /// What reading a text gives. The error is in Go's words.
 pub(crate) type Parsed<T> = std::result::Result<T, String>;
@@ -16,7 +17,7 @@ pub enum Error<'a> {
     Failed(&'a str),
     /// The expression ran out of something. No operator absorbs this.
     Exceeded(Limit),
-    /// The [`Authorizer`](crate::Authorizer) has no answer yet. No operator absorbs this.
+    /// The [`Authorizer`](crate::Authorizer) or the [`Host`](crate::Host) has no answer yet. No operator absorbs this.
     Unanswered,
 }
 
@@ -27,6 +28,7 @@ pub enum Limit {
     Cost,
     /// Time, counted in steps.
     Steps,
+    /// Memory for the values that it builds.
     Memory,
     /// The depth of a value.
     Nesting,
@@ -44,7 +46,8 @@ impl Limit {
 }
 
 impl Error<'_> {
-    pub(crate) const NO_OVERLOAD: Error<'static> = Error::Failed("no such overload");
+    /// A function was given a value of the wrong type.
+    pub const NO_OVERLOAD: Error<'static> = Error::Failed("no such overload");
 
     /// Whether the error ends the whole expression, rather than acting as a value.
     pub(crate) fn is_fatal(self) -> bool {
@@ -60,7 +63,7 @@ impl fmt::Display for Error<'_> {
             Self::Exceeded(limit) => {
                 write!(f, "operation cancelled: {} limit exceeded", limit.name())
             }
-            Self::Unanswered => f.write_str("operation cancelled: the authorizer gave no answer"),
+            Self::Unanswered => f.write_str("operation cancelled: a look-up gave no answer"),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! CEL as Kubernetes 1.34 admission policies have it.
+//! CEL as Kubernetes' admission policies have it.
 //!
 //! A [`Compiler`] type-checks one policy's expressions into [`Program`]s, and an [`Evaluation`] runs
 //! them over one request's documents.
@@ -16,7 +16,8 @@
 //! assert!(matches!(evaluation.run(&program), Ok(Value::Bool(true))));
 //! ```
 //!
-//! The rest of podgate shares [`go_regex`] with the libraries here.
+//! A caller can choose a release, and add its own [`Library`] and top-level variables, for which a
+//! [`Host`] answers at run time. [`go_regex`] and [`go_duration`] read text as the libraries here do.
 //!
 //! # What comes from the `cel` crate
 //!
@@ -28,6 +29,8 @@
 //! - Its errors have other words than cel-go's, and those words end up in denials.
 //! - It needs each object copied into its own boxed values, which costs as much as a whole policy
 //!   should. Here, values are `Copy` and borrow from the request's document.
+
+#![deny(missing_docs)]
 
 mod compile;
 mod error;
@@ -42,9 +45,13 @@ mod value;
 /// Where a compiler keeps its types, and an evaluation the values that it builds.
 pub use bumpalo::Bump as Scratch;
 pub use compile::{CompileError, Compiler, Role};
-pub use error::{Error, Limit};
+pub use error::{Error, Limit, Result};
 pub use eval::{Evaluation, Inputs};
 pub use library::authorizer::{Access, Authorizer, Decision, Resource, ServiceAccount, Target};
 pub use library::regex::go_regex;
-pub use program::{Program, Variables};
-pub use value::{List, Map, Object, Value};
+pub use library::time::{Timestamp, parse_duration as go_duration};
+pub use library::{Cost, Library, Overload, Run};
+pub use program::{Call, Program, Variables};
+pub use runtime::{Host, Runtime};
+pub use types::Type;
+pub use value::{List, Map, Object, Opaque, Value};

@@ -11,6 +11,16 @@ pub struct Program {
     pub(crate) root: Node,
     /// Bit `n` is set if the expression, or a variable that it uses, reads the input numbered `n`.
     pub(crate) reads: u8,
+    pub(crate) calls: Vec<Call>,
+}
+
+/// A call of a function from a caller's [`Library`](crate::Library).
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Call {
+    /// The function's name.
+    pub name: &'static str,
+    /// Each argument that is a constant string. A receiver is the first.
+    pub constants: Vec<Option<Box<str>>>,
 }
 
 impl Program {
@@ -19,10 +29,17 @@ impl Program {
         &self.source
     }
 
+    /// Its calls of added functions, without those that the variables make.
+    pub fn calls(&self) -> impl Iterator<Item = &Call> {
+        self.calls.iter()
+    }
+
+    /// Whether it, or a variable that it uses, reads `request`.
     pub fn reads_request(&self) -> bool {
         self.reads & Input::Request.bit() != 0
     }
 
+    /// Whether it, or a variable that it uses, reads `namespaceObject`.
     pub fn reads_namespace(&self) -> bool {
         self.reads & Input::Namespace.bit() != 0
     }
@@ -32,6 +49,13 @@ impl Program {
 #[derive(Debug, Default)]
 pub struct Variables(pub(crate) Vec<(Box<str>, Program)>);
 
+impl Variables {
+    /// Their calls of added functions.
+    pub fn calls(&self) -> impl Iterator<Item = &Call> {
+        self.0.iter().flat_map(|(_, program)| program.calls())
+    }
+}
+
 #[derive(Debug)]
 pub(crate) enum Node {
     Scalar(Scalar),
@@ -39,6 +63,8 @@ pub(crate) enum Node {
     Bytes(Box<[u8]>),
     Type(Box<str>),
     Input(Input),
+    /// A variable whose value the host gives.
+    Global(&'static str),
     Variable(usize),
     /// A loop variable, counted outwards from the innermost.
     Local(usize),
@@ -70,6 +96,8 @@ pub(crate) enum Node {
     Map(Box<[(Node, Element)]>),
     Object(Box<str>, Box<[(Box<str>, Element)]>),
     Loop(Box<Loop>),
+    /// `cel.bind`: a value, and the body that has it as a local.
+    Bind(Box<[Node; 2]>),
     /// `optMap` when it wraps the result, otherwise `optFlatMap`.
     OptionalMap {
         wrap: bool,

@@ -4,19 +4,32 @@ use std::fmt;
 
 /// The type of an expression. Nested types live in the compiler's arena, or are static.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Type<'t> {
+pub enum Type<'t> {
+    /// Any type, known only when the expression runs.
     Dyn,
+    /// `null`.
     Null,
+    /// `bool`.
     Bool,
+    /// `int`.
     Int,
+    /// `uint`.
     Uint,
+    /// `double`.
     Double,
+    /// `string`.
     Str,
+    /// `bytes`.
     Bytes,
+    /// `duration`.
     Duration,
+    /// `timestamp`.
     Timestamp,
+    /// A list of such items.
     List(&'t Type<'t>),
+    /// A map of such keys and values.
     Map(&'t Type<'t>, &'t Type<'t>),
+    /// An optional value of this type.
     Optional(&'t Type<'t>),
     /// The type of a type, such as that of `int`.
     Meta(&'t Type<'t>),
@@ -26,7 +39,7 @@ pub(crate) enum Type<'t> {
     Struct(&'static str, &'static [(&'static str, Type<'static>)]),
     /// `Object`, `Object.spec` and so on, which take any field.
     Open(&'t str),
-    /// A type parameter in a signature, or an unknown while checking.
+    /// A type parameter in a signature, numbered 0 or 1, or an unknown while checking.
     Var(usize),
 }
 
@@ -53,7 +66,7 @@ impl<'t> Type<'t> {
         }
     }
 
-    pub fn is_unknown(self) -> bool {
+    pub(crate) fn is_unknown(self) -> bool {
         matches!(self, Self::Dyn | Self::Var(_))
     }
 }

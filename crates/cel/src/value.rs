@@ -19,48 +19,85 @@ use crate::types::Type;
 /// The result of an expression.
 #[derive(Clone, Copy, Debug)]
 pub enum Value<'a> {
+    /// `null`.
     Null,
+    /// `bool`.
     Bool(bool),
+    /// `int`.
     Int(i64),
+    /// `uint`.
     Uint(u64),
+    /// `double`.
     Double(f64),
+    /// `string`.
     Str(&'a str),
+    /// `bytes`.
     Bytes(&'a [u8]),
-    /// In nanoseconds.
+    /// `duration`, in nanoseconds.
     Duration(i64),
+    /// `timestamp`.
     Timestamp(Timestamp),
+    /// A list.
     List(List<'a>),
+    /// A map.
     Map(Map<'a>),
+    /// What a mutation builds.
     Object(&'a Object<'a>),
+    /// An optional value.
     Optional(Option<&'a Value<'a>>),
+    /// A type, by its name.
     Type(&'a str),
+    /// What `url()` gives.
     Url(&'a Url<'a>),
+    /// What `ip()` gives.
     Ip(IpAddr),
+    /// What `cidr()` gives.
     Cidr(Cidr),
+    /// What `quantity()` gives.
     Quantity(&'a Quantity),
+    /// What `semver()` gives.
     Semver(&'a Semver<'a>),
+    /// What the `format` library gives.
     Format(&'static Format),
+    /// `authorizer`, or a question begun on it.
     Check(&'a Check<'a>),
+    /// The authorizer's answer.
     Decision(&'a Decision<'a>),
+    /// A value of a caller's own type.
+    Opaque(&'a Opaque<'a>),
 }
 
+/// What [`Runtime::opaque`](crate::Runtime::opaque) makes. Two are equal if their parts are.
+#[derive(Debug)]
+pub struct Opaque<'a> {
+    pub(crate) of: Type<'static>,
+    pub(crate) parts: &'a [Value<'a>],
+}
+
+/// A list's items.
 #[derive(Clone, Copy, Debug)]
 pub enum List<'a> {
+    /// From an input.
     Document(&'a [Document<'a>]),
+    /// Made by an expression.
     Built(&'a [Value<'a>]),
 }
 
+/// A map's entries.
 #[derive(Clone, Copy, Debug)]
 pub enum Map<'a> {
+    /// From an input.
     Document(&'a [(&'a str, Document<'a>)]),
-    /// Sorted by key.
+    /// Made by an expression, and sorted by key.
     Built(&'a [(Value<'a>, Value<'a>)]),
 }
 
 /// What `Object{...}` and `JSONPatch{...}` make.
 #[derive(Debug)]
 pub struct Object<'a> {
+    /// Such as `Object.spec`.
     pub type_name: &'a str,
+    /// The fields that were set.
     pub fields: &'a [(&'a str, Value<'a>)],
 }
 
@@ -111,6 +148,7 @@ impl<'a> Value<'a> {
             Self::Format(_) => named_formats::FORMAT,
             Self::Check(check) => check.stage,
             Self::Decision(_) => authorizer::DECISION,
+            Self::Opaque(opaque) => opaque.of,
         }
     }
 
@@ -120,7 +158,7 @@ impl<'a> Value<'a> {
         match (self, expected) {
             (_, Type::Dyn | Type::Var(_))
             | (Self::Str(_), Type::Str)
-            | (Self::Map(_), Type::Map(..))
+            | (Self::Map(_), Type::Map(..) | Type::Struct(..))
             | (Self::Optional(_), Type::Optional(_)) => true,
             (Self::List(list), Type::List(item)) => {
                 list.get(0).is_none_or(|first| first.fits(*item))
@@ -162,7 +200,7 @@ impl<'a> Value<'a> {
     }
 
     /// The order of two values of one type, or of any two numbers.
-    pub(crate) fn compare(self, other: Self) -> Result<'a, Ordering> {
+    pub fn compare(self, other: Self) -> Result<'a, Ordering> {
         let doubles =
             |a: f64, b: f64| a.partial_cmp(&b).ok_or(Error::Failed("NaN values cannot be ordered"));
         Ok(match (self, other) {
@@ -203,9 +241,11 @@ impl<'a> Value<'a> {
 
 /// Typed access to an argument.
 macro_rules! accessors {
-    ($($name:ident: $variant:ident => $type:ty,)*) => {
+    ($($visibility:vis fn $name:ident: $variant:ident => $type:ty,)*) => {
         impl<'a> Value<'a> {
-            $(pub(crate) fn $name(self) -> Result<'a, $type> {
+            $(
+            #[doc = concat!("The inside of a [`Value::", stringify!($variant), "`]. Any other value is an error.")]
+            $visibility fn $name(self) -> Result<'a, $type> {
                 match self {
                     Self::$variant(value) => Ok(value),
                     _ => Err(Error::NO_OVERLOAD),
@@ -216,24 +256,36 @@ macro_rules! accessors {
 }
 
 accessors! {
-    bool: Bool => bool,
-    int: Int => i64,
-    str: Str => &'a str,
-    duration: Duration => i64,
-    timestamp: Timestamp => Timestamp,
-    list: List => List<'a>,
-    optional: Optional => Option<&'a Value<'a>>,
-    url: Url => &'a Url<'a>,
-    ip: Ip => IpAddr,
-    cidr: Cidr => Cidr,
-    quantity: Quantity => &'a Quantity,
-    semver: Semver => &'a Semver<'a>,
-    format: Format => &'static Format,
-    check: Check => &'a Check<'a>,
-    decision: Decision => &'a Decision<'a>,
+    pub fn bool: Bool => bool,
+    pub fn int: Int => i64,
+    pub fn str: Str => &'a str,
+    pub fn uint: Uint => u64,
+    pub fn double: Double => f64,
+    pub fn bytes: Bytes => &'a [u8],
+    pub fn map: Map => Map<'a>,
+    pub fn duration: Duration => i64,
+    pub fn timestamp: Timestamp => Timestamp,
+    pub fn list: List => List<'a>,
+    pub fn optional: Optional => Option<&'a Value<'a>>,
+    pub(crate) fn url: Url => &'a Url<'a>,
+    pub(crate) fn ip: Ip => IpAddr,
+    pub(crate) fn cidr: Cidr => Cidr,
+    pub fn quantity: Quantity => &'a Quantity,
+    pub(crate) fn semver: Semver => &'a Semver<'a>,
+    pub(crate) fn format: Format => &'static Format,
+    pub(crate) fn check: Check => &'a Check<'a>,
+    pub(crate) fn decision: Decision => &'a Decision<'a>,
+}
+
+impl<'a> Value<'a> {
+    /// The parts of a [`Value::Opaque`]. Any other value is an error.
+    pub fn opaque(self) -> Result<'a, &'a [Value<'a>]> {
+        if let Self::Opaque(opaque) = self { Ok(opaque.parts) } else { Err(Error::NO_OVERLOAD) }
+    }
 }
 
 impl<'a> List<'a> {
+    /// How many items it has.
     pub fn len(self) -> usize {
         match self {
             Self::Document(items) => items.len(),
@@ -241,14 +293,17 @@ impl<'a> List<'a> {
         }
     }
 
+    /// Whether it has none.
     pub fn is_empty(self) -> bool {
         self.len() == 0
     }
 
+    /// The item at `index`.
     pub fn get(self, index: usize) -> Option<Value<'a>> {
         (index < self.len()).then(|| self.at(index))
     }
 
+    /// The items, in order.
     pub fn iter(self) -> impl DoubleEndedIterator<Item = Value<'a>> + ExactSizeIterator + Clone {
         (0..self.len()).map(move |index| self.at(index))
     }
@@ -262,6 +317,7 @@ impl<'a> List<'a> {
 }
 
 impl<'a> Map<'a> {
+    /// How many entries it has.
     pub fn len(self) -> usize {
         match self {
             Self::Document(entries) => entries.len(),
@@ -269,10 +325,12 @@ impl<'a> Map<'a> {
         }
     }
 
+    /// Whether it has none.
     pub fn is_empty(self) -> bool {
         self.len() == 0
     }
 
+    /// The keys, with their values.
     pub fn iter(self) -> impl ExactSizeIterator<Item = (Value<'a>, Value<'a>)> {
         (0..self.len()).map(move |index| match self {
             Self::Document(entries) => (Value::Str(entries[index].0), entries[index].1.into()),
@@ -282,6 +340,7 @@ impl<'a> Map<'a> {
 }
 
 impl<'a> Object<'a> {
+    /// A field's value, if it was set.
     pub fn get(&self, field: &str) -> Option<Value<'a>> {
         self.fields.iter().rev().find(|(name, _)| *name == field).map(|(_, value)| *value)
     }

@@ -22,7 +22,7 @@ mod workload;
 
 pub use pod::{Container, ContainerKind, MIRROR_ANNOTATION, Pod};
 pub use quantity::Quantity;
-pub use release::Release;
+pub use release::{NotARelease, Release};
 pub use request::{Kind, Operation, Request, User};
 pub use selector::Selector;
 pub use workload::{CustomWorkload, Workload, Workloads, pod_from_template};

@@ -6,7 +6,7 @@ use super::CompileError;
 use super::check::{Checked, Checker, Selection, qualified_name};
 use crate::library::regex::{Pattern, Search};
 use crate::library::{self, Overload, format};
-use crate::program::{Absent, Node};
+use crate::program::{Absent, Call, Node};
 use crate::runtime::{MAX_STEPS, Runtime};
 use crate::types::Type;
 
@@ -52,8 +52,10 @@ impl<'c, 't> Checker<'c, 't> {
         let earlier_literals = self.alike.len();
         let mut arguments =
             Vec::from_iter(receiver.map(|receiver| self.check(receiver)).transpose()?);
-        if self.overloads(name).is_empty() {
-            return Err(self.undeclared(id, name));
+        match self.overloads(name).iter().map(|overload| overload.since).min() {
+            None => return Err(self.undeclared(id, name)),
+            Some(Some(since)) => self.require(id, name, since)?,
+            Some(None) => {}
         }
         for argument in &call.args {
             arguments.push(self.check(argument)?);
@@ -65,12 +67,11 @@ impl<'c, 't> Checker<'c, 't> {
         self.overloaded(id, name, receiver.is_some(), arguments)
     }
 
-    fn overloads(&self, name: &str) -> &'static [Overload] {
-        if name.starts_with("jsonpatch.") && !self.role.mutates() {
-            &[]
-        } else {
-            library::overloads(name)
-        }
+    fn overloads(&self, name: &str) -> Vec<&'static Overload> {
+        let is_hidden = name.starts_with("jsonpatch.") && !self.role.mutates();
+        let built_in = (!is_hidden).then(|| &*library::KUBERNETES);
+        let libraries = built_in.into_iter().chain(self.compiler.libraries.iter().copied());
+        libraries.flat_map(|library| library.overloads(name)).collect()
     }
 
     /// A call of a library function, on arguments that have been checked.
@@ -83,6 +84,10 @@ impl<'c, 't> Checker<'c, 't> {
     ) -> Checked<'t> {
         let (nodes, types): (Vec<_>, Vec<_>) = arguments.into_iter().unzip();
         let (overloads, result) = self.resolve(id, name, method, &types)?;
+        if let Some(added) = overloads.iter().find(|overload| overload.since.is_none()) {
+            let text = |node: &Node| Some(node.constant()?.str().ok()?.into());
+            self.calls.push(Call { name: added.name, constants: nodes.iter().map(text).collect() });
+        }
         // The API server vets these literals on their own, with a shorter message.
         let vetted = matches!(name, "matches" | "duration" | "timestamp")
             && types.last() != Some(&Type::Dyn);
@@ -101,7 +106,9 @@ impl<'c, 't> Checker<'c, 't> {
         arguments: &[Type<'t>],
     ) -> Result<(Vec<&'static Overload>, Type<'t>), CompileError> {
         let (mut fitting, mut result) = (Vec::new(), None);
-        for overload in self.overloads(name).iter().filter(|overload| overload.method == method) {
+        let release = Some(self.compiler.release);
+        let is_open = |overload: &&Overload| overload.method == method && overload.since <= release;
+        for overload in self.overloads(name).into_iter().filter(is_open) {
             if let Some(found) = self.types.apply(&overload.parameters, overload.result, arguments)
             {
                 fitting.push(overload);
@@ -132,6 +139,9 @@ fn lower(
         nodes.try_into().map_err(|_| "wrong number of arguments".into())
     }
     Ok(match (name, nodes.as_slice()) {
+        _ if overloads.iter().any(|overload| overload.since.is_none()) => {
+            Node::Call(overloads.into(), nodes.into())
+        }
         (operators::CONDITIONAL, _) => Node::Conditional(operands(nodes)?),
         (operators::EQUALS, _) => Node::Equal { wanted: true, operands: operands(nodes)? },
         (operators::NOT_EQUALS, _) => Node::Equal { wanted: false, operands: operands(nodes)? },

@@ -2,10 +2,11 @@
 
 use cel::IdedExpr;
 use cel::common::ast::{Expr, SourceInfo};
+use podgate_kubernetes::Release;
 
 use super::unify::Unifier;
 use super::{CompileError, Compiler, Declared, Role, declarations, literals};
-use crate::program::{Absent, Node, Program, Scalar};
+use crate::program::{Absent, Call, Node, Program, Scalar};
 use crate::types::Type;
 
 /// How deep an expression goes, with the variables that it uses. This bounds the interpreter's stack.
@@ -21,6 +22,8 @@ pub struct Checker<'c, 't> {
     pub locals: Vec<(&'c str, Type<'t>)>,
     /// Items of literals that must turn out to have one type: where, the first item's type, and this one's.
     pub alike: Vec<(u64, Type<'t>, Type<'t>)>,
+    /// See [`Program::calls`].
+    pub calls: Vec<Call>,
     positions: &'c SourceInfo,
     /// See [`Program::reads`].
     reads: u8,
@@ -45,6 +48,7 @@ impl<'c, 't> Checker<'c, 't> {
             types,
             locals: Vec::new(),
             alike: Vec::new(),
+            calls: Vec::new(),
             positions,
             reads: 0,
             depth: 0,
@@ -64,7 +68,10 @@ impl<'c, 't> Checker<'c, 't> {
             }
         }
         let declared = Declared { result: self.types.settle(result), depth: self.deepest };
-        Ok((Program { source: source.into(), root, reads: self.reads }, declared))
+        Ok((
+            Program { source: source.into(), root, reads: self.reads, calls: self.calls },
+            declared,
+        ))
     }
 
     pub fn check(&mut self, expression: &'c IdedExpr) -> Checked<'t> {
@@ -123,9 +130,13 @@ impl<'c, 't> Checker<'c, 't> {
             return Some((Node::Local(distance), *local));
         }
         let name = name.trim_start_matches('.');
-        if let Some((input, declared)) =
-            declarations::input(name, self.role, self.compiler.has_params)
-        {
+        // `authorizer.requestResource` goes with `authorizer`.
+        let first = name.split('.').next().unwrap_or(name);
+        let mut globals = self.compiler.globals.iter().rev();
+        if let Some(&(global, declared)) = globals.find(|(global, _)| *global == first) {
+            return declared.filter(|_| global == name).map(|of| (Node::Global(global), of));
+        }
+        if let Some((input, declared)) = declarations::input(name, self.role) {
             self.reads |= input.bit();
             return Some((Node::Input(input), declared));
         }
@@ -225,6 +236,17 @@ impl<'c, 't> Checker<'c, 't> {
             }
             _ => self.error(id, format!("undeclared reference to '{name}' (in container '')")),
         }
+    }
+
+    /// Refuses what the compiler's release lacks, and says which one has it.
+    pub fn require(&self, id: u64, name: &str, since: Release) -> Result<(), CompileError> {
+        let release = self.compiler.release;
+        if since <= release {
+            return Ok(());
+        }
+        let CompileError { message, offset } = self.undeclared(id, name);
+        let message = format!("{message}: this needs Kubernetes {since}, not {release}");
+        Err(CompileError { message, offset })
     }
 
     fn undefined(&self, id: u64, field: &str) -> CompileError {

@@ -81,13 +81,13 @@ const NAMESPACE: Type = Struct(
 pub const JSON_PATCH: Type =
     Struct("JSONPatch", &[("op", Str), ("path", Str), ("from", Str), ("value", Dyn)]);
 
-pub fn input(name: &str, role: Role, has_params: bool) -> Option<(Input, Type<'static>)> {
+pub fn input(name: &str, role: Role) -> Option<(Input, Type<'static>)> {
     Some(match name {
         "object" => (Input::Object, Dyn),
         "oldObject" => (Input::OldObject, Dyn),
         "request" => (Input::Request, REQUEST),
         "namespaceObject" => (Input::Namespace, NAMESPACE),
-        "params" if has_params => (Input::Params, Dyn),
+        "params" => (Input::Params, Dyn),
         "authorizer" if role != Role::Message => (Input::Authorizer, authorizer::AUTHORIZER),
         "authorizer.requestResource" if role != Role::Message => {
             (Input::RequestResource, authorizer::RESOURCE_CHECK)

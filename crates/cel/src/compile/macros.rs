@@ -2,6 +2,7 @@
 
 use cel::IdedExpr;
 use cel::common::ast::{CallExpr, Expr};
+use podgate_kubernetes::Release;
 
 use super::CompileError;
 use super::check::{Checked, Checker, Selection};
@@ -17,6 +18,9 @@ impl<'c, 't> Checker<'c, 't> {
             return (name == "has" && arguments.len() == 1).then(|| self.presence(&arguments[0]));
         };
         let (fold, variables, filter, body) = match (name, arguments) {
+            ("bind", [variable, value, body]) if self.is_bind(target) => {
+                return Some(self.bind(variable, value, body));
+            }
             ("optMap" | "optFlatMap", [variable, body]) => {
                 return Some(self.optional_map(id, name == "optMap", target, variable, body));
             }
@@ -41,7 +45,27 @@ impl<'c, 't> Checker<'c, 't> {
             }
             _ => return None,
         };
-        Some(self.comprehension(id, fold, target, &arguments[..variables], filter, body))
+        let since = match fold {
+            Fold::SortBy => Release::v1(34),
+            _ if variables == 2 => Release::v1(32),
+            _ => Release::OLDEST,
+        };
+        Some(self.require(id, name, since).and_then(|()| {
+            self.comprehension(id, fold, target, &arguments[..variables], filter, body)
+        }))
+    }
+
+    fn is_bind(&self, target: &IdedExpr) -> bool {
+        matches!(&target.expr, Expr::Ident(name) if name == "cel")
+            && self.compiler.libraries.iter().any(|library| library.has_bind)
+    }
+
+    fn bind(&mut self, name: &'c IdedExpr, value: &'c IdedExpr, body: &'c IdedExpr) -> Checked<'t> {
+        let (value, bound) = self.check(value)?;
+        self.declare(name, bound, self.locals.len())?;
+        let (body, result) = self.check(body)?;
+        self.locals.pop();
+        Ok((Node::Bind([value, body].into()), result))
     }
 
     fn presence(&mut self, argument: &'c IdedExpr) -> Checked<'t> {

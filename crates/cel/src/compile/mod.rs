@@ -9,7 +9,9 @@ mod parse;
 mod unify;
 
 use bumpalo::Bump;
+use podgate_kubernetes::Release;
 
+use crate::library::Library;
 use crate::program::{Program, Variables};
 use crate::types::Type;
 use check::Checker;
@@ -17,7 +19,10 @@ use check::Checker;
 /// Compiles the expressions of one policy.
 pub struct Compiler<'t> {
     arena: &'t Bump,
-    has_params: bool,
+    release: Release,
+    libraries: Vec<&'static Library>,
+    /// The top-level names that the caller has added, and with no type, those that it has hidden.
+    globals: Vec<(&'static str, Option<Type<'static>>)>,
     variables: Variables,
     declared: Vec<Declared<'t>>,
 }
@@ -38,7 +43,9 @@ pub enum Role {
     Message,
     /// An audit annotation's `valueExpression`.
     Annotation,
+    /// A mutation that gives a list of `JSONPatch`es.
     JsonPatch,
+    /// A mutation that gives an `Object`.
     ApplyConfiguration,
     /// An expression of any type.
     Variable,
@@ -54,15 +61,53 @@ impl Role {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct CompileError {
+    /// The fault, in the API server's words where it has any.
     pub message: String,
     /// Where the fault is, in bytes from the start of the expression.
     pub offset: usize,
 }
 
 impl<'t> Compiler<'t> {
+    /// A compiler with an admission policy's variables and the newest release's libraries.
+    ///
     /// `params` is declared only for a policy with a `paramKind`. Programs do not borrow from `arena`.
     pub fn new(arena: &'t Bump, has_params: bool) -> Self {
-        Self { arena, has_params, variables: Variables::default(), declared: Vec::new() }
+        let compiler = Self {
+            arena,
+            release: Release::NEWEST,
+            libraries: Vec::new(),
+            globals: Vec::new(),
+            variables: Variables::default(),
+            declared: Vec::new(),
+        };
+        if has_params { compiler } else { compiler.without_global("params") }
+    }
+
+    /// Leaves out the functions that this release's API server cannot run.
+    #[must_use]
+    pub fn for_release(self, release: Release) -> Self {
+        Self { release: release.nearest_known(), ..self }
+    }
+
+    /// Adds the caller's own functions. Where a signature fits both, Kubernetes' is called.
+    #[must_use]
+    pub fn with_library(mut self, library: &'static Library) -> Self {
+        self.libraries.push(library);
+        self
+    }
+
+    /// Adds or replaces a top-level variable, whose value [`Host::global`](crate::Host::global) gives.
+    #[must_use]
+    pub fn with_global(mut self, name: &'static str, of: Type<'static>) -> Self {
+        self.globals.push((name, Some(of)));
+        self
+    }
+
+    /// Hides a top-level variable, such as `authorizer`.
+    #[must_use]
+    pub fn without_global(mut self, name: &'static str) -> Self {
+        self.globals.push((name, None));
+        self
     }
 
     /// Adds `variables.<name>` for the expressions compiled after it.
@@ -73,6 +118,7 @@ impl<'t> Compiler<'t> {
         Ok(())
     }
 
+    /// Compiles an expression, which must have the type that its role calls for.
     pub fn compile(&self, source: &str, role: Role) -> Result<Program, CompileError> {
         let (program, Declared { result, .. }) = self.check(source, role)?;
         let (fits, wanted) = match role {
@@ -94,6 +140,7 @@ impl<'t> Compiler<'t> {
         Ok(program)
     }
 
+    /// The variables that were defined, for running the programs.
     pub fn finish(self) -> Variables {
         self.variables
     }

@@ -138,7 +138,7 @@ pub(super) fn bind<'a, T>(
     scope: Scope<'_, 'a>,
     inner: impl FnOnce(Scope<'_, 'a>) -> T,
 ) -> T {
-    let first = Local { value: first, outer: scope };
+    let first = Local { value: Ok(first), outer: scope };
     let outer = if comprehension.two_variables { Some(&first) } else { scope };
-    inner(Some(&Local { value: second, outer }))
+    inner(Some(&Local { value: Ok(second), outer }))
 }

@@ -2,6 +2,7 @@
 
 mod access;
 mod blame;
+mod literals;
 mod loops;
 
 use std::cell::Cell;
@@ -10,26 +11,26 @@ use bumpalo::Bump;
 use podgate_document::Value as Document;
 
 use crate::error::{Error, Limit, Result};
-use crate::go;
 use crate::library::authorizer::{Authorizer, Check};
 use crate::library::{self, Overload, operators};
-use crate::program::{Element, Input, Node, Program, Variables};
-use crate::runtime::{MAX_STEPS, Runtime};
-use crate::value::{List, Map, Object, Value};
-
-/// The API server's prices for building a literal.
-const LIST_COST: usize = 10;
-const MAP_COST: usize = 30;
-const OBJECT_COST: usize = 40;
+use crate::program::{Input, Node, Program, Variables};
+use crate::runtime::{Host, MAX_STEPS, Runtime};
+use crate::value::Value;
 
 /// What a policy's expressions can read.
 #[derive(Clone, Copy)]
 pub struct Inputs<'a> {
+    /// `object`.
     pub object: Document<'a>,
+    /// `oldObject`.
     pub old_object: Document<'a>,
+    /// `request`.
     pub request: Document<'a>,
+    /// `params`.
     pub params: Document<'a>,
+    /// `namespaceObject`.
     pub namespace: Document<'a>,
+    /// Who answers `authorizer`.
     pub authorizer: Option<&'a dyn Authorizer>,
     /// Lowers the step limit, for a caller that must not be kept long.
     pub max_steps: u64,
@@ -64,7 +65,8 @@ pub struct Evaluation<'a> {
 type Scope<'s, 'a> = Option<&'s Local<'s, 'a>>;
 
 struct Local<'s, 'a> {
-    value: Value<'a>,
+    /// An error is raised only where the local is read, as `cel.bind` is lazy.
+    value: Result<'a>,
     outer: Scope<'s, 'a>,
 }
 
@@ -75,6 +77,14 @@ impl<'a> Evaluation<'a> {
         Self { runtime: Runtime::new(arena, inputs.max_steps), inputs, variables, values }
     }
 
+    /// Names who gives the values of added variables, and answers added functions.
+    #[must_use]
+    pub fn with_host(mut self, host: &'a dyn Host) -> Self {
+        self.runtime.host = Some(host);
+        self
+    }
+
+    /// Evaluates one expression.
     pub fn run(&self, program: &'a Program) -> Result<'a> {
         self.runtime.expression(|| self.eval(&program.root, None))
     }
@@ -103,6 +113,7 @@ impl<'a> Evaluation<'a> {
             Node::Bytes(bytes) => Ok(Value::Bytes(bytes)),
             Node::Type(name) => Ok(Value::Type(name)),
             Node::Input(input) => self.input(*input),
+            Node::Global(name) => self.runtime.global(name),
             Node::Variable(index) => self.variable(*index),
             Node::Local(distance) => self.local(*distance, scope),
             Node::Select(operand, field, absent) => self.select(operand, field, *absent, scope),
@@ -123,6 +134,7 @@ impl<'a> Evaluation<'a> {
             Node::Map(entries) => self.map(node, entries, scope),
             Node::Object(type_name, fields) => self.object(type_name, fields, scope),
             Node::Loop(comprehension) => self.fold(comprehension, scope),
+            Node::Bind(operands) => self.bind(operands, scope),
             Node::OptionalMap { wrap, operands } => self.optional_map(*wrap, operands, scope),
         }
     }
@@ -166,7 +178,14 @@ impl<'a> Evaluation<'a> {
     fn local(&self, distance: usize, scope: Scope<'_, 'a>) -> Result<'a> {
         self.runtime.charge(1)?;
         let local = std::iter::successors(scope, |local| local.outer).nth(distance);
-        local.map(|local| local.value).ok_or(Error::Failed("no such attribute"))
+        local.map_or(Err(Error::Failed("no such attribute")), |local| local.value)
+    }
+
+    fn bind(&self, [value, body]: &'a [Node; 2], scope: Scope<'_, 'a>) -> Result<'a> {
+        match self.eval(value, scope) {
+            Err(error) if error.is_fatal() => Err(error),
+            value => self.eval(body, Some(&Local { value, outer: scope })),
+        }
     }
 
     fn test(&self, node: &'a Node, scope: Scope<'_, 'a>) -> Result<'a, bool> {
@@ -219,7 +238,7 @@ impl<'a> Evaluation<'a> {
             Value::Optional(None) => return Ok(Value::NONE),
             other => return Err(library::no_overload(&self.runtime, "hasValue", &[other])),
         };
-        let result = self.eval(body, Some(&Local { value, outer: scope }))?;
+        let result = self.eval(body, Some(&Local { value: Ok(value), outer: scope }))?;
         if wrap { self.runtime.optional(Some(result)) } else { Ok(result) }
     }
 
@@ -245,60 +264,6 @@ impl<'a> Evaluation<'a> {
             *value = self.eval(argument, scope)?;
         }
         call(&values[..arguments.len()])
-    }
-
-    fn element(&self, element: &'a Element, scope: Scope<'_, 'a>) -> Result<'a, Option<Value<'a>>> {
-        match self.eval(&element.value, scope)? {
-            value if !element.optional => Ok(Some(value)),
-            Value::Optional(value) => Ok(value.copied()),
-            other => Err(self.runtime.error(format_args!(
-                "cannot initialize optional list element from non-optional value {}",
-                go::Plain(other)
-            ))),
-        }
-    }
-
-    fn list(&self, node: &Node, items: &'a [Element], scope: Scope<'_, 'a>) -> Result<'a> {
-        self.runtime.charge(if node.is_literal() { 0 } else { LIST_COST })?;
-        let mut list = self.runtime.buffer();
-        for item in items {
-            if let Some(value) = self.element(item, scope)? {
-                list.push(value)?;
-            }
-        }
-        Ok(Value::List(List::Built(list.finish())))
-    }
-
-    fn map(&self, node: &Node, entries: &'a [(Node, Element)], scope: Scope<'_, 'a>) -> Result<'a> {
-        self.runtime.charge(if node.is_literal() { 0 } else { MAP_COST })?;
-        let mut map = self.runtime.buffer();
-        for (key, item) in entries {
-            let key = self.eval(key, scope)?;
-            if let Some(value) = self.element(item, scope)? {
-                map.push((key, value))?;
-            }
-        }
-        let entries = map.finish();
-        self.runtime.sort_entries(entries)?;
-        let last_of_each_key =
-            entries.chunk_by(|a, b| a.0.key_order(b.0).is_eq()).map(|same| same[same.len() - 1]);
-        Ok(Value::Map(Map::Built(self.runtime.collect(last_of_each_key)?)))
-    }
-
-    fn object(
-        &self,
-        type_name: &'a str,
-        fields: &'a [(Box<str>, Element)],
-        scope: Scope<'_, 'a>,
-    ) -> Result<'a> {
-        self.runtime.charge(OBJECT_COST)?;
-        let mut built = self.runtime.buffer();
-        for (name, item) in fields {
-            if let Some(value) = self.element(item, scope)? {
-                built.push((&**name, value))?;
-            }
-        }
-        Ok(Value::Object(self.runtime.keep(Object { type_name, fields: built.finish() })?))
     }
 }
 

@@ -33,37 +33,53 @@ pub trait Authorizer {
 pub struct Access<'a> {
     /// `None` is the user who made the request.
     pub service_account: Option<ServiceAccount<'a>>,
+    /// Such as `get`.
     pub verb: &'a str,
+    /// What the verb is done to.
     pub target: Target<'a>,
 }
 
+/// A service account that a check is made for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ServiceAccount<'a> {
+    /// Its namespace.
     pub namespace: &'a str,
+    /// Its name.
     pub name: &'a str,
 }
 
+/// What a check is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target<'a> {
     /// A URL that is no resource, such as `/healthz`.
     Path(&'a str),
+    /// An object of the API, or all of its kind.
     Resource(Resource<'a>),
 }
 
-/// An empty field was not given.
+/// A resource of the API. An empty field was not given.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Resource<'a> {
+    /// The API group.
     pub group: &'a str,
+    /// The plural name, such as `pods`.
     pub resource: &'a str,
+    /// Such as `status`.
     pub subresource: &'a str,
+    /// The object's namespace.
     pub namespace: &'a str,
+    /// The object's name.
     pub name: &'a str,
 }
 
+/// An authorizer's answer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Decision<'a> {
+    /// Whether access is granted.
     pub allowed: bool,
+    /// Why, if the authorizer says.
     pub reason: &'a str,
+    /// What went wrong while asking.
     pub error: Option<&'a str>,
 }
 
@@ -128,10 +144,6 @@ pub(super) fn declare(library: &mut Library) {
     for (name, run) in details {
         library.method(name, &[RESOURCE_CHECK, Str], RESOURCE_CHECK, run);
     }
-    // RBAC ignores selectors, so they are not passed on.
-    for name in ["fieldSelector", "labelSelector"] {
-        library.method(name, &[RESOURCE_CHECK, Str], RESOURCE_CHECK, |_, args| Ok(args[0]));
-    }
     for stage in [PATH_CHECK, RESOURCE_CHECK] {
         library.method("check", &[stage, Str], DECISION, check).costs(|_| CHECK_COST);
     }
@@ -146,6 +158,13 @@ pub(super) fn declare(library: &mut Library) {
     library.method("error", &[DECISION], Str, |_, args| {
         Ok(Value::Str(args[0].decision()?.error.unwrap_or("")))
     });
+}
+
+/// RBAC ignores selectors, so they are not passed on.
+pub(super) fn declare_selectors(library: &mut Library) {
+    for name in ["fieldSelector", "labelSelector"] {
+        library.method(name, &[RESOURCE_CHECK, Str], RESOURCE_CHECK, |_, args| Ok(args[0]));
+    }
 }
 
 fn require<'a>(text: Value<'a>, complaint: &'static str) -> Result<'a, ()> {

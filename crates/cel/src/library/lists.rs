@@ -14,7 +14,6 @@ pub(super) fn declare(library: &mut Library) {
         library.method("isSorted", &[list], Bool, is_sorted).costs(items);
         library.method("min", &[list], *item, min).costs(items);
         library.method("max", &[list], *item, max).costs(items);
-        library.method("sort", &[list], list, sort).unguarded();
     }
     let sums: [(_, Run); 4] = [
         (&Int, |runtime, args| sum(runtime, args, Value::Int(0))),
@@ -27,23 +26,6 @@ pub(super) fn declare(library: &mut Library) {
     }
     library.method("indexOf", &[List(&A), A], Int, index_of).costs(items);
     library.method("lastIndexOf", &[List(&A), A], Int, last_index_of).costs(items);
-
-    library.method("slice", &[List(&A), Int, Int], List(&A), slice);
-    library.method("flatten", &[List(&List(&A))], List(&A), flatten).unguarded().costs(items);
-    library.method("flatten", &[List(&Dyn), Int], List(&Dyn), flatten).unguarded().costs(items);
-    library
-        .method("reverse", &[List(&A)], List(&A), |runtime, args| {
-            runtime.list(args[0].list()?.iter().rev())
-        })
-        .costs(items);
-    library
-        .method("distinct", &[List(&A)], List(&A), distinct)
-        .costs(|args| 2 * items(args).pow(2));
-    library
-        .function("lists.range", &[Int], List(&Int), |runtime, args| {
-            runtime.list((0..args[0].int()?).map(Value::Int))
-        })
-        .costs(|args| args[0].int().map_or(0, |length| length.max(0) as usize));
 
     let sets: [(_, Run); 3] = [
         ("sets.contains", |runtime, args| is_subset(runtime, args[1], args[0]).map(Value::Bool)),
@@ -61,6 +43,37 @@ pub(super) fn declare(library: &mut Library) {
             .function(name, &[List(&A), List(&A)], Bool, run)
             .costs(|args| 1 + items(args) * args[1].weight());
     }
+}
+
+pub(super) fn declare_extensions(library: &mut Library) {
+    for item in ORDERED {
+        library.method("sort", &[List(item)], List(item), sort).unguarded();
+    }
+    library.method("slice", &[List(&A), Int, Int], List(&A), slice);
+    library.method("flatten", &[List(&List(&A))], List(&A), flatten).unguarded().costs(items);
+    library.method("flatten", &[List(&Dyn), Int], List(&Dyn), flatten).unguarded().costs(items);
+    library
+        .method("reverse", &[List(&A)], List(&A), |runtime, args| {
+            runtime.list(args[0].list()?.iter().rev())
+        })
+        .costs(items);
+    library
+        .method("distinct", &[List(&A)], List(&A), distinct)
+        .costs(|args| 2 * items(args).pow(2));
+    library
+        .function("lists.range", &[Int], List(&Int), |runtime, args| {
+            runtime.list((0..args[0].int()?).map(Value::Int))
+        })
+        .costs(|args| args[0].int().map_or(0, |length| length.max(0) as usize));
+}
+
+/// Whether a list has the item, or anything else is the item.
+pub(super) fn declare_includes(library: &mut Library) {
+    let includes: Run = |runtime, args| match args[0] {
+        Value::List(list) => Ok(Value::Bool(runtime.position(list.iter(), args[1])?.is_some())),
+        other => runtime.equal(other, args[1]).map(Value::Bool),
+    };
+    library.method("includes", &[Dyn, Dyn], Bool, includes).costs(items);
 }
 
 /// The price of visiting each item of the first argument.

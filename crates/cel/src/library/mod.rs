@@ -4,6 +4,7 @@
 
 pub(crate) mod authorizer;
 mod conversions;
+mod declare;
 pub(crate) mod format;
 pub(crate) mod lists;
 pub(crate) mod named_formats;
@@ -21,15 +22,14 @@ pub(crate) mod url;
 use std::cmp::Ordering;
 use std::sync::LazyLock;
 
-use foldhash::HashMap;
+use podgate_kubernetes::Release;
 
+pub(crate) use self::declare::MAX_ARGUMENTS;
+pub use self::declare::{Cost, Library, Overload, Run};
 use crate::error::{Error, Result};
 use crate::runtime::Runtime;
 use crate::types::Type::{self, *};
 use crate::value::Value;
-
-/// The most that any function takes, with its receiver.
-pub(crate) const MAX_ARGUMENTS: usize = 4;
 
 /// The type parameters of a signature.
 const A: Type = Var(0);
@@ -38,83 +38,7 @@ const B: Type = Var(1);
 /// The types that `<` and sorting take.
 pub(crate) const ORDERED: &[Type] = &[Int, Uint, Double, Bool, Duration, Timestamp, Str, Bytes];
 
-type Run = for<'a> fn(&Runtime<'a>, &[Value<'a>]) -> Result<'a>;
-/// The API server's price for a call with these arguments.
-type Cost = fn(&[Value<'_>]) -> usize;
-
-#[derive(Debug)]
-pub(crate) struct Overload {
-    pub name: &'static str,
-    /// Whether the first parameter is a receiver.
-    pub method: bool,
-    pub parameters: Vec<Type<'static>>,
-    pub result: Type<'static>,
-    /// Whether the arguments are checked against `parameters` before `run` sees them.
-    guarded: bool,
-    cost: Cost,
-    run: Run,
-}
-
-impl Overload {
-    fn costs(&mut self, cost: Cost) -> &mut Self {
-        self.cost = cost;
-        self
-    }
-
-    /// For a function with one implementation for all types, and its own words for a wrong one.
-    fn unguarded(&mut self) -> &mut Self {
-        self.guarded = false;
-        self
-    }
-}
-
-#[derive(Default)]
-struct Library(HashMap<&'static str, Vec<Overload>>);
-
-type Parameters<'p> = &'p [Type<'static>];
-
 impl Library {
-    fn function(
-        &mut self,
-        name: &'static str,
-        parameters: Parameters,
-        result: Type<'static>,
-        run: Run,
-    ) -> &mut Overload {
-        let overload = Overload {
-            name,
-            method: false,
-            parameters: parameters.into(),
-            result,
-            guarded: true,
-            cost: |_| 1,
-            run,
-        };
-        self.0.entry(name).or_default().push_mut(overload)
-    }
-
-    fn method(
-        &mut self,
-        name: &'static str,
-        parameters: Parameters,
-        result: Type<'static>,
-        run: Run,
-    ) -> &mut Overload {
-        let overload = self.function(name, parameters, result, run);
-        overload.method = true;
-        overload
-    }
-
-    /// Declares the types of something that the compiler turns into a node of its own.
-    fn intrinsic(
-        &mut self,
-        name: &'static str,
-        parameters: Parameters,
-        result: Type<'static>,
-    ) -> &mut Overload {
-        self.function(name, parameters, result, |_, _| Err(Error::NO_OVERLOAD))
-    }
-
     /// The three comparisons that quantities and versions have.
     fn comparisons(&mut self, of: Type<'static>) {
         fn order<'a>(arguments: &[Value<'a>]) -> Result<'a, Ordering> {
@@ -131,32 +55,36 @@ impl Library {
     }
 }
 
-static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
+/// Every release's functions. Each overload knows the release that brought it.
+pub(crate) static KUBERNETES: LazyLock<Library> = LazyLock::new(|| {
+    type Declare = fn(&mut Library);
     let mut library = Library::default();
-    for declare in [
-        operators::declare,
-        conversions::declare,
-        optionals::declare,
-        lists::declare,
-        strings::declare,
-        format::declare,
-        regex::declare,
-        time::declare,
-        url::declare,
-        net::declare,
-        quantity::declare,
-        semver::declare,
-        named_formats::declare,
-        authorizer::declare,
-    ] {
+    let parts: [(u16, Declare); _] = [
+        (29, operators::declare),
+        (29, conversions::declare),
+        (29, optionals::declare),
+        (29, lists::declare),
+        (29, strings::declare),
+        (29, format::declare),
+        (29, regex::declare),
+        (29, time::declare),
+        (29, url::declare),
+        (29, quantity::declare),
+        (29, authorizer::declare),
+        (30, net::declare),
+        (31, named_formats::declare),
+        (31, authorizer::declare_selectors),
+        (33, optionals::declare_lists),
+        (33, semver::declare),
+        (34, lists::declare_extensions),
+        (37, lists::declare_includes),
+    ];
+    for (minor, declare) in parts {
+        library.since = Some(Release::v1(minor));
         declare(&mut library);
     }
     library
 });
-
-pub(crate) fn overloads(name: &str) -> &'static [Overload] {
-    LIBRARY.0.get(name).map_or(&[], Vec::as_slice)
-}
 
 /// Runs the first of `overloads` that takes the arguments.
 pub(crate) fn call<'a>(
@@ -215,16 +143,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn no_function_takes_more_arguments_than_the_interpreter_passes() {
-        assert!(
-            LIBRARY.0.values().flatten().all(|overload| overload.parameters.len() <= MAX_ARGUMENTS)
-        );
-    }
-
-    #[test]
     fn the_recorded_expressions_call_every_function() {
-        let recorded = include_str!("../../tests/expressions.txt");
-        let named = LIBRARY.0.keys().filter(|name| name.starts_with(char::is_alphabetic));
+        let recorded = include_str!("../../tests/cel/expressions.txt");
+        // No server that can be run here has `includes`, which has a test of its own.
+        let named = (KUBERNETES.functions.keys())
+            .filter(|name| name.starts_with(char::is_alphabetic) && **name != "includes");
         let missing: Vec<_> =
             named.filter(|name| !recorded.contains(&format!("{name}("))).collect();
         assert!(missing.is_empty(), "{missing:?}");

@@ -32,6 +32,10 @@ pub(super) fn declare(library: &mut Library) {
     library.method("value", &[Optional(&A)], A, |_, args| {
         args[0].optional()?.copied().ok_or(Error::Failed("optional.none() dereference"))
     });
+}
+
+/// What cel-go 0.23 added for lists.
+pub(super) fn declare_lists(library: &mut Library) {
     library.method("first", &[List(&A)], Optional(&A), |runtime, args| {
         runtime.optional(args[0].list()?.get(0))
     });

@@ -89,7 +89,7 @@ pub(super) fn seconds(nanoseconds: i64) -> f64 {
 }
 
 /// Go's syntax, such as `-1h30.5m`.
-fn parse_duration(text: &str) -> Option<i64> {
+pub fn parse_duration(text: &str) -> Option<i64> {
     let mut rest = text.strip_prefix(['-', '+']).unwrap_or(text);
     if rest == "0" {
         return Some(0);
@@ -174,7 +174,13 @@ impl Timestamp {
         self.seconds
     }
 
-    pub(crate) fn nanoseconds(self) -> i128 {
+    /// The instant this many nanoseconds after 1970 began. It must be in the years 1 to 9999.
+    pub fn from_nanoseconds(nanoseconds: i128) -> Result<'static> {
+        Self { seconds: 0, nanoseconds: 0, offset: 0 }.shifted(nanoseconds)
+    }
+
+    /// Nanoseconds since 1970 began.
+    pub fn nanoseconds(self) -> i128 {
         i128::from(self.seconds) * i128::from(SECOND) + i128::from(self.nanoseconds)
     }
 

@@ -6,11 +6,11 @@ use super::Runtime;
 use crate::error::{Error, Limit, Result};
 
 impl<'a> Runtime<'a> {
-    pub fn buffer<T>(&self) -> Buffer<'_, 'a, T> {
+    pub(crate) fn buffer<T>(&self) -> Buffer<'_, 'a, T> {
         Buffer { runtime: self, items: bumpalo::collections::Vec::new_in(self.arena) }
     }
 
-    pub fn text(&self) -> Text<'_, 'a> {
+    pub(crate) fn text(&self) -> Text<'_, 'a> {
         Text {
             runtime: self,
             text: bumpalo::collections::String::new_in(self.arena),

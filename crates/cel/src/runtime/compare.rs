@@ -4,14 +4,14 @@ use podgate_document::Value as Document;
 
 use super::{BYTES_PER_STEP, Entries, Runtime};
 use crate::error::Result;
-use crate::value::{Map, Value};
+use crate::value::{List, Map, Value};
 
 /// A document's map is searched from end to end up to this size, and indexed above it.
 const MAX_UNINDEXED: usize = 48;
 
 impl<'a> Runtime<'a> {
     /// Sorts entries by key. Equal keys keep their order.
-    pub fn sort_entries(&self, entries: &mut [(Value<'a>, Value<'a>)]) -> Result<'a, ()> {
+    pub(crate) fn sort_entries(&self, entries: &mut [(Value<'a>, Value<'a>)]) -> Result<'a, ()> {
         let rounds = entries.len().max(1).ilog2() as usize;
         for (key, _) in entries.iter() {
             if !key.is_key() {
@@ -25,6 +25,7 @@ impl<'a> Runtime<'a> {
         Ok(())
     }
 
+    /// The value that a map has for `key`.
     pub fn lookup(&self, map: Map<'a>, key: Value<'a>) -> Result<'a, Option<Value<'a>>> {
         self.scan(key.weight())?;
         let sorted = match (map, key) {
@@ -50,6 +51,7 @@ impl<'a> Runtime<'a> {
         Ok(index)
     }
 
+    /// CEL's `==`.
     pub fn equal(&self, a: Value<'a>, b: Value<'a>) -> Result<'a, bool> {
         self.step(1 + a.extent().min(b.extent()) / BYTES_PER_STEP)?;
         Ok(match (a, b) {
@@ -71,6 +73,10 @@ impl<'a> Runtime<'a> {
                 a.type_name == b.type_name
                     && a.fields.len() == b.fields.len()
                     && self.all_equal(pairs)?
+            }
+            (Value::Opaque(a), Value::Opaque(b)) => {
+                let parts = |parts| Value::List(List::Built(parts));
+                a.of == b.of && self.equal(parts(a.parts), parts(b.parts))?
             }
             (Value::Url(a), Value::Url(b)) => a == b,
             (Value::Ip(a), Value::Ip(b)) => a == b,

@@ -6,6 +6,7 @@
 
 mod buffers;
 mod compare;
+mod host;
 
 use std::cell::{Cell, RefCell};
 use std::fmt;
@@ -15,9 +16,11 @@ use bumpalo::Bump;
 use foldhash::HashMap;
 
 pub(crate) use self::buffers::{Buffer, Text};
+pub use self::host::Host;
 use crate::error::{Error, Limit, Result};
 use crate::library::regex::Pattern;
-use crate::value::{List, Value};
+use crate::types::Type;
+use crate::value::{List, Map, Opaque, Value};
 
 /// The API server's limit for one expression.
 const MAX_COST: u64 = 1_000_000;
@@ -29,8 +32,10 @@ const MAX_NESTING: u32 = 512;
 
 type Entries<'a> = &'a [(Value<'a>, Value<'a>)];
 
-pub(crate) struct Runtime<'a> {
+/// What a function builds its result with. Each method fails once a limit is passed.
+pub struct Runtime<'a> {
     arena: &'a Bump,
+    pub(crate) host: Option<&'a dyn Host>,
     /// The cost of the expression being evaluated, and of those that have finished.
     cost: Cell<u64>,
     settled_cost: Cell<u64>,
@@ -41,13 +46,14 @@ pub(crate) struct Runtime<'a> {
     /// Sorted copies of large document maps, by their address and length.
     indexes: RefCell<HashMap<(usize, usize), Entries<'a>>>,
     /// The computed patterns that this evaluation has paid for.
-    pub patterns: RefCell<HashMap<&'a str, Arc<Pattern>>>,
+    pub(crate) patterns: RefCell<HashMap<&'a str, Arc<Pattern>>>,
 }
 
 impl<'a> Runtime<'a> {
-    pub fn new(arena: &'a Bump, max_steps: u64) -> Self {
+    pub(crate) fn new(arena: &'a Bump, max_steps: u64) -> Self {
         Self {
             arena,
+            host: None,
             cost: Cell::new(0),
             settled_cost: Cell::new(0),
             steps: Cell::new(0),
@@ -59,16 +65,16 @@ impl<'a> Runtime<'a> {
         }
     }
 
-    pub fn total_cost(&self) -> u64 {
+    pub(crate) fn total_cost(&self) -> u64 {
         self.settled_cost.get()
     }
 
-    pub fn total_steps(&self) -> u64 {
+    pub(crate) fn total_steps(&self) -> u64 {
         self.steps.get()
     }
 
     /// Runs one expression, under a cost limit of its own.
-    pub fn expression<T>(&self, run: impl FnOnce() -> T) -> T {
+    pub(crate) fn expression<T>(&self, run: impl FnOnce() -> T) -> T {
         let outer = self.cost.replace(0);
         let result = run();
         self.settled_cost.set(self.settled_cost.get().saturating_add(self.cost.replace(outer)));
@@ -81,6 +87,7 @@ impl<'a> Runtime<'a> {
         if self.cost.get() > MAX_COST { Err(Error::Exceeded(Limit::Cost)) } else { Ok(()) }
     }
 
+    /// Counts work: a step is one operation or one item.
     pub fn step(&self, steps: usize) -> Result<'a, ()> {
         self.steps.set(self.steps.get().saturating_add(steps as u64));
         if self.steps.get() > self.max_steps { Err(Error::Exceeded(Limit::Steps)) } else { Ok(()) }
@@ -118,11 +125,13 @@ impl<'a> Runtime<'a> {
         Ok(self.arena.alloc(value))
     }
 
+    /// Copies a text into the arena.
     pub fn keep_str(&self, text: &str) -> Result<'a, &'a str> {
         self.reserve(text.len())?;
         Ok(self.arena.alloc_str(text))
     }
 
+    /// Moves items into the arena.
     pub fn collect<T>(&self, items: impl IntoIterator<Item = T>) -> Result<'a, &'a mut [T]> {
         let mut buffer = self.buffer();
         for item in items {
@@ -131,12 +140,14 @@ impl<'a> Runtime<'a> {
         Ok(buffer.finish())
     }
 
+    /// Prints into the arena.
     pub fn print(&self, value: impl fmt::Display) -> Result<'a, &'a str> {
         let mut text = self.text();
         text.print(value)?;
         Ok(text.finish())
     }
 
+    /// A string value.
     pub fn string(&self, value: impl fmt::Display) -> Result<'a> {
         self.print(value).map(Value::Str)
     }
@@ -146,10 +157,33 @@ impl<'a> Runtime<'a> {
         self.print(message).map_or_else(|exceeded| exceeded, Error::Failed)
     }
 
+    /// A list value.
     pub fn list(&self, items: impl IntoIterator<Item = Value<'a>>) -> Result<'a> {
         Ok(Value::List(List::Built(self.collect(items)?)))
     }
 
+    /// A map value. Of entries with one key, the last stays.
+    pub fn map(&self, entries: impl IntoIterator<Item = (Value<'a>, Value<'a>)>) -> Result<'a> {
+        self.map_of(self.collect(entries)?)
+    }
+
+    pub(crate) fn map_of(&self, entries: &mut [(Value<'a>, Value<'a>)]) -> Result<'a> {
+        self.sort_entries(entries)?;
+        let last_of_each_key =
+            entries.chunk_by(|a, b| a.0.key_order(b.0).is_eq()).map(|same| same[same.len() - 1]);
+        Ok(Value::Map(Map::Built(self.collect(last_of_each_key)?)))
+    }
+
+    /// A value of a library's own [`Type::Opaque`], made of `parts`.
+    pub fn opaque(
+        &self,
+        of: Type<'static>,
+        parts: impl IntoIterator<Item = Value<'a>>,
+    ) -> Result<'a> {
+        Ok(Value::Opaque(self.keep(Opaque { of, parts: self.collect(parts)? })?))
+    }
+
+    /// An optional value.
     pub fn optional(&self, value: Option<Value<'a>>) -> Result<'a> {
         Ok(Value::Optional(value.map(|value| self.keep(value)).transpose()?))
     }

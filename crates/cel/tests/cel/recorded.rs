@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-pub const FILE: &str = include_str!("../expressions.txt");
+pub const FILE: &str = include_str!("expressions.txt");
 pub const ARROW: &str = "  ⇒  ";
 
 /// Each expression with its outcome: a value, `error: ...` when it runs or `refused: ...` when it loads.

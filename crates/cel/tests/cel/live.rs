@@ -1,12 +1,12 @@
 //! The recorded outcomes are kube-apiserver's. With `RECORD=1`, this test writes them.
 
-mod recorded;
-
 use std::collections::HashMap;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use podgate_testbed::{ControlPlane, Https, eventually};
 use serde_json::{Value, json};
+
+use crate::recorded;
 
 const API: &str = "admissionregistration.k8s.io/v1";
 
@@ -91,7 +91,7 @@ fn the_api_server_gives_the_recorded_outcomes() {
         .map(|((_, expression), found)| [expression, recorded::ARROW, found].concat());
     let rewrite = |line: &str| if recorded::is_case(line) { lines.next().unwrap() } else { line.to_owned() } + "\n";
     std::fs::write(
-        "tests/expressions.txt",
+        "tests/cel/expressions.txt",
         recorded::FILE.lines().map(rewrite).collect::<String>(),
     )
     .unwrap();

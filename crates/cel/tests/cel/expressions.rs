@@ -1,10 +1,10 @@
 //! podgate gives each recorded expression the outcome that kube-apiserver gave it.
 
-mod recorded;
-
 use bumpalo::Bump;
 use podgate_cel::{Access, Authorizer, Compiler, Decision, Evaluation, Inputs, Resource, Role};
 use podgate_document::{Arena, read_json};
+
+use crate::recorded;
 
 /// As in the recording: the requester may do anything, and a service account nothing.
 struct Administrator;
