@@ -30,6 +30,7 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: scripts/install-tools
       - run: scripts/lint
+      - run: ~/.cache/podgate/tools/bin/cargo-deny --locked check advisories
       - run: cargo test --workspace --no-fail-fast
       - run: scripts/test-live
       - run: scripts/test-install --debug

@@ -65,7 +65,7 @@ impl Bench {
 
     /// A file in the folder of baselines.
     pub fn baseline(&self, name: &str) -> PathBuf {
-        let default = workspace().join("../shared/bench");
+        let default = workspace().join("crates/bench/baselines");
         existing(&self.options.baselines.as_ref().unwrap_or(&default).join(name))
     }
 

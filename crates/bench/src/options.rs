@@ -14,7 +14,7 @@ pub struct Options {
     /// Print the names of the rows, and measure nothing
     #[arg(long)]
     pub list: bool,
-    /// The folder with noop-webhook.go and restricted.rego [default: ../shared/bench]
+    /// The folder with noop-webhook.go and restricted.rego [default: crates/bench/baselines]
     #[arg(long, value_name = "DIR")]
     pub baselines: Option<PathBuf>,
     /// The binary to measure [default: built from this checkout, in this program's profile]

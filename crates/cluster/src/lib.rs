@@ -10,6 +10,8 @@ mod runtime;
 pub mod survey;
 pub mod world;
 
+use std::env;
+use std::net::IpAddr;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
@@ -47,7 +49,7 @@ impl ClusterArgs {
     /// The cluster that a flag names, else the one that kubectl would use.
     pub async fn connect(&self) -> Result<Client> {
         let options = KubeConfigOptions { context: self.context.clone(), ..Default::default() };
-        let config = match &self.kubeconfig {
+        let mut config = match &self.kubeconfig {
             Some(path) => {
                 let read = Kubeconfig::read_from(path).map_err(without_text)?;
                 Config::from_custom_kubeconfig(read, &options).await?
@@ -62,7 +64,32 @@ impl ClusterArgs {
                 _ => Config::infer().await.context("no cluster found; give --kubeconfig")?,
             },
         };
-        Ok(Client::try_from(config)?)
+        choose_proxy_as_kubectl(&mut config);
+        Client::try_from(config).map_err(explained)
+    }
+}
+
+/// kubectl never sends loopback traffic to `HTTPS_PROXY`, and takes a bare `HOST:PORT` as HTTP.
+fn choose_proxy_as_kubectl(config: &mut Config) {
+    let host = config.cluster_url.host().unwrap_or_default().trim_matches(['[', ']']);
+    let is_local = host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
+    let from_environment =
+        ["HTTPS_PROXY", "https_proxy"].map(|name| env::var(name).ok()?.parse().ok());
+    config.proxy_url = match config.proxy_url.take() {
+        proxy if is_local && from_environment.contains(&proxy) => None,
+        Some(proxy) if proxy.scheme().is_none() => format!("http://{proxy}").parse().ok(),
+        proxy => proxy,
+    };
+}
+
+/// rustls reports a client certificate of X.509 version 1 as a bad key.
+fn explained(error: kube::Error) -> anyhow::Error {
+    match format!("{error:?}").contains("UnsupportedCertVersion") {
+        true => anyhow!(
+            "the kubeconfig's client certificate is of X.509 version 1, and podgate needs version 3: \
+             issue it again with an extension, such as extendedKeyUsage=clientAuth"
+        ),
+        false => error.into(),
     }
 }
 

@@ -3,6 +3,7 @@
 mod find;
 pub mod pem;
 mod policies;
+mod policy_files;
 mod problem;
 mod progress;
 mod text;

@@ -46,8 +46,7 @@ impl PolicyArgs {
 
     /// The text of every policy that the flags stand for.
     pub fn files(&self) -> Result<Vec<Arc<File>>, Problems> {
-        let read = crate::find_policies(&self.paths).into_iter().map(|input| input?.read());
-        let mut files = read.collect::<Result<Vec<_>, _>>()?;
+        let mut files = crate::policy_files::read(&self.paths)?;
         files.extend(self.level.map(|standard| File::embedded("--level", level_policy(standard))));
         if self.paths.is_empty() && files.is_empty() && !self.openshift {
             files.push(File::embedded("the default policy", policy::DEFAULT));
@@ -71,11 +70,6 @@ impl PolicyArgs {
             if !file.is_found && before == (documents.len(), problems.len()) {
                 problems.push(Problem::of_file(file.name.clone(), "holds no policy or object"));
             }
-        }
-        // `-p` turns the default policy off, so a path that holds nothing would admit everything.
-        if let ([], [], [path, ..]) = (&*documents, &*problems, &*self.paths) {
-            problems
-                .push(Problem::of_file(path.display().to_string(), "holds no policy or object"));
         }
         if let Some(file) = &stock {
             // As on a real cluster, a stock object can be replaced by one of its name.

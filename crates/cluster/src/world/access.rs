@@ -91,6 +91,12 @@ async fn send(
     let answer = api.create(&PostParams::default(), &review).await;
     let answer = answer.map_err(|error| format!("cannot create a SubjectAccessReview: {error}"))?;
     let status = answer.status.ok_or("a SubjectAccessReview came back without a status")?;
+    // An authorizer that could not answer might have said yes.
+    if let Some(error) =
+        status.evaluation_error.filter(|error| !status.allowed && !error.is_empty())
+    {
+        return Err(format!("a SubjectAccessReview could not be evaluated: {error}"));
+    }
     Ok(Permission { allowed: status.allowed, reason: status.reason.unwrap_or_default() })
 }
 

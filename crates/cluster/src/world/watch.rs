@@ -141,7 +141,8 @@ impl Follower {
                 }
             }
             retry = longest.min(retry * 2);
-            sleep(retry).await;
+            // Replicas that lost the API server together must not all return at once.
+            sleep(retry.mul_f32(0.5 + fastrand::f32() / 2.0)).await;
         }
     }
 

@@ -10,6 +10,7 @@ mod explain;
 mod fix;
 mod formats;
 mod images;
+mod kubeconfig;
 mod limits;
 mod loading;
 mod pod;

@@ -1,7 +1,9 @@
 //! `serve` with PSPs and SCCs, behind a real API server with its RBAC and its controllers.
 
+use podgate_testbed::mock::{Mock, Reply, kubeconfig};
 use podgate_testbed::{
-    Api, ControlPlane, Review, Server, eventually, path_of, pod, podgate, workload, workspace,
+    Api, ControlPlane, Review, Server, eventually, json_lines, path_of, pod, podgate, workload,
+    workspace,
 };
 use serde_json::{Value, json};
 
@@ -165,4 +167,27 @@ fn a_failed_review_grants_nothing(api: &Api, policies: &str) {
     let answer =
         server.mutate(&Review::create(&pod("psp", "web")).user("admin", &["system:masters"]));
     assert!(answer.denial().contains("cannot create a SubjectAccessReview"), "{}", answer.message);
+}
+
+#[test]
+#[ignore = "needs kube-apiserver"]
+fn an_access_review_that_cannot_be_evaluated_is_no_refusal_of_one_scc() {
+    let authorizer = Mock::start(|_| Reply::new(400));
+    let config = podgate!().file("authorizer", kubeconfig(&authorizer.address));
+    let file =
+        format!("--authorization-webhook-config-file={}", config.path("authorizer").display());
+    let cluster = ControlPlane::builder().flag("--authorization-mode=Webhook").flag(&file).start();
+    let any = json!({"type": "RunAsAny"});
+    let scc = |name, priority, groups: &[&str]| {
+        json!({
+            "apiVersion": "security.openshift.io/v1", "kind": "SecurityContextConstraints",
+            "metadata": {"name": name}, "priority": priority, "groups": groups,
+            "runAsUser": any, "seLinuxContext": any, "fsGroup": any, "supplementalGroups": any,
+        })
+    };
+    let sccs = [scc("preferred", 9, &[]), scc("open", 1, &["system:authenticated"])];
+    let podgate = podgate!().kubeconfig(&cluster.api).file("scc.json", json_lines(&sccs));
+    let server = podgate.serve(&["--kubeconfig", "kubeconfig", "-p", "scc.json"]);
+    let review = Review::create(&pod("default", "web")).user("alice", &["system:authenticated"]);
+    assert!(server.mutate(&review).denial().contains("could not be evaluated"));
 }

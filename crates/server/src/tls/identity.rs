@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
+use podgate_input::pem;
 use rcgen::{
     BasicConstraints, CertificateParams, CertifiedIssuer, DnType, ExtendedKeyUsagePurpose, IsCa,
     KeyPair, KeyUsagePurpose,
@@ -20,6 +21,7 @@ use super::provider;
 /// A new certificate is dated back this far, for an API server whose clock is behind.
 const CLOCK_SKEW: Duration = Duration::from_secs(3600);
 const PEM_START: &str = "-----BEGIN CERTIFICATE-----";
+const PEM_END: &str = "-----END CERTIFICATE-----";
 
 #[derive(Clone)]
 pub struct Identity {
@@ -88,10 +90,20 @@ impl Identity {
     }
 }
 
-pub fn certificates(pem: &str) -> Result<Vec<CertificateDer<'static>>> {
-    let all = CertificateDer::pem_slice_iter(pem.as_bytes()).collect::<Result<Vec<_>, _>>()?;
+pub fn certificates(text: &str) -> Result<Vec<CertificateDer<'static>>> {
+    let all = CertificateDer::pem_slice_iter(text.as_bytes()).collect::<Result<Vec<_>, _>>()?;
     ensure!(!all.is_empty(), "no certificate");
     Ok(all)
+}
+
+/// The sound certificates in `text` as plain PEM, without whatever stands around them.
+pub fn certificates_only(text: &str) -> String {
+    let text = pem::trimmed(text);
+    let blocks = text.split(PEM_START).skip(1).filter_map(|rest| {
+        let block = format!("{PEM_START}{}{PEM_END}\n", rest.split_once(PEM_END)?.0);
+        expiries(&certificates(&block).ok()?).is_ok().then_some(block)
+    });
+    blocks.collect()
 }
 
 pub fn expiries(certificates: &[CertificateDer<'_>]) -> Result<Vec<Timestamp>> {

@@ -12,6 +12,8 @@ use kube::{Api, ResourceExt};
 use podgate_cluster::world::Collection;
 use podgate_cluster::world::watch::Watch;
 use podgate_cluster::{attempt, patch_params, post_params};
+use podgate_document::Source;
+use podgate_input::pem;
 use podgate_kubernetes::Kind;
 use rustls::pki_types::ServerName;
 use serde_json::{Value, json};
@@ -19,7 +21,7 @@ use tokio::sync::SetOnce;
 use tokio::time::sleep;
 
 use super::Installer;
-use super::identity::Identity;
+use super::identity::{Identity, certificates_only};
 use super::rotation::{Circumstances, Keyring, Rotation, Step};
 use crate::{Milestone, Replica, duration, needs_cluster};
 
@@ -237,18 +239,58 @@ impl Keeper {
     }
 }
 
-/// None if the Secret is empty or damaged.
+/// None if the Secret is empty or damaged. Only certificates are taken from it: the API server
+/// trusts no part of a bundle that starts with a byte order mark.
 fn keyring_in(secret: &Secret) -> Option<Keyring> {
-    let text = |key: &str| str::from_utf8(&secret.data.as_ref()?.get(key)?.0).ok();
-    let identity = |chain, key| Identity::new(text(chain)?, text(key)?).ok();
-    let (bundle, serving) = (text("ca.crt")?, identity("tls.crt", "tls.key")?);
+    let text = |key: &str| Some(Source::decode(&secret.data.as_ref()?.get(key)?.0));
+    let certificates = |key| text(key).map(|source| certificates_only(source.text()));
+    let identity =
+        |chain, key| Identity::new(&certificates(chain)?, &pem::trimmed(text(key)?.text())).ok();
+    let (bundle, serving) = (certificates("ca.crt")?, identity("tls.crt", "tls.key")?);
     let next = identity("next.crt", "next.key").filter(|next| bundle.contains(next.ca()));
-    bundle.contains(serving.ca()).then(|| Keyring { bundle: bundle.into(), serving, next })
+    bundle.contains(serving.ca()).then_some(Keyring { bundle, serving, next })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    /// Written by the first release, in the middle of a rotation. Its keys guard nothing.
+    fn sample() -> Secret {
+        serde_json::from_str(include_str!("samples/secret-v1.json")).unwrap()
+    }
+
+    fn stored(secret: &Secret, key: &str) -> String {
+        String::from_utf8(secret.data.as_ref().unwrap()[key].0.clone()).unwrap()
+    }
+
+    #[test]
+    fn a_secret_of_the_first_release_opens_whole() {
+        let (secret, keyring) = (sample(), keyring_in(&sample()).unwrap());
+        let (serving, next) = (keyring.serving, keyring.next.unwrap());
+        assert!(serving.is_for("podgate.podgate.svc"));
+        assert_eq!(
+            [keyring.bundle, serving.chain, serving.key, next.chain, next.key],
+            ["ca.crt", "tls.crt", "tls.key", "next.crt", "next.key"]
+                .map(|key| stored(&secret, key))
+        );
+    }
+
+    #[test]
+    fn only_certificates_reach_the_bundle() {
+        let clean = stored(&sample(), "ca.crt");
+        for saved in [
+            format!("\u{feff}{clean}"),
+            format!("our CAs: {clean}the end"),
+            clean.replace('\n', " \r\n  "),
+            format!("-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n{clean}"),
+            format!("{}{clean}", stored(&sample(), "tls.key")),
+        ] {
+            let mut secret = sample();
+            secret.data.as_mut().unwrap().get_mut("ca.crt").unwrap().0 = saved.clone().into();
+            assert_eq!(keyring_in(&secret).unwrap().bundle, clean, "{saved}");
+        }
+    }
 
     #[test]
     fn a_certificate_is_for_each_name_that_the_flag_accepts() {

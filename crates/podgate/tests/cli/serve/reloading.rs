@@ -1,3 +1,5 @@
+use std::fs;
+
 use podgate_testbed::{eventually, podgate};
 
 use super::{Observed, logged, on_host, plain, policy};
@@ -23,7 +25,7 @@ fn a_changed_file_takes_effect_and_a_broken_one_keeps_the_last_good_set() {
     let beside = program.run(&["serve", "--listen=127.0.0.1:0", "-p", "policies"]).exits(2);
     assert!(beside.stderr.contains("restrictd"), "a new replica does not start: {beside}");
 
-    std::fs::remove_file(program.path("policies/b.yaml")).unwrap();
+    fs::remove_file(program.path("policies/b.yaml")).unwrap();
     eventually("the file is gone", || server.validate(&plain()).allowed);
     assert_eq!(observed.metric(BROKEN), None);
     assert_eq!(observed.metric(r#"podgate_policy_reloads_total{result="success"}"#), Some(2.0));
@@ -31,10 +33,14 @@ fn a_changed_file_takes_effect_and_a_broken_one_keeps_the_last_good_set() {
 }
 
 #[test]
-fn an_emptied_folder_does_not_turn_enforcement_off() {
-    let program = podgate!().file("policies/a.yaml", policy("a", "baseline"));
-    let observed = Observed::start(&program, &["-p", "policies"]);
-    std::fs::remove_file(program.path("policies/a.yaml")).unwrap();
-    eventually("the metric shows it", || observed.metric(BROKEN) == Some(1.0));
-    assert!(observed.server.validate(&on_host()).denial().contains("hostPID"));
+fn an_emptied_file_or_folder_does_not_turn_its_policy_off() {
+    for empty in [|path| fs::remove_file(path), |path| fs::write(path, "")] {
+        let program = podgate!()
+            .file("policies/a.yaml", policy("a", "baseline"))
+            .file("more/b.yaml", policy("b", "privileged"));
+        let observed = Observed::start(&program, &["-p", "policies", "-p", "more"]);
+        empty(program.path("policies/a.yaml")).unwrap();
+        eventually("the metric shows it", || observed.metric(BROKEN) == Some(1.0));
+        assert!(observed.server.validate(&on_host()).denial().contains("hostPID"));
+    }
 }
