@@ -5,7 +5,12 @@ use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::{ServerConfig, ServerConnection, StreamOwned};
 use serde_json::json;
+
+use crate::Identity;
 
 #[derive(Clone, Debug)]
 pub struct Call {
@@ -44,13 +49,36 @@ impl Reply {
 }
 
 impl Mock {
+    /// Speaks plain HTTP.
     pub fn start(answer: impl Fn(&Call) -> Reply + Send + Sync + 'static) -> Self {
+        Self::start_over(|stream| stream, answer)
+    }
+
+    /// Speaks HTTPS, with this certificate.
+    pub fn start_tls(
+        identity: &Identity,
+        answer: impl Fn(&Call) -> Reply + Send + Sync + 'static,
+    ) -> Self {
+        let chain = CertificateDer::from_pem_slice(identity.certificate.as_bytes()).expect("PEM");
+        let key = PrivateKeyDer::from_pem_slice(identity.key.as_bytes()).expect("PEM");
+        let config =
+            ServerConfig::builder().with_no_client_auth().with_single_cert(vec![chain], key);
+        let config = Arc::new(config.expect("a matching key"));
+        let accept = move || ServerConnection::new(Arc::clone(&config)).expect("a session");
+        Self::start_over(move |stream| StreamOwned::new(accept(), stream), answer)
+    }
+
+    fn start_over<S: Read + Write>(
+        wrap: impl Fn(TcpStream) -> S + Send + Sync + 'static,
+        answer: impl Fn(&Call) -> Reply + Send + Sync + 'static,
+    ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").expect("a loopback port");
         let address = listener.local_addr().expect("its address").to_string();
         let mock = Self { address, calls: Arc::default() };
         let calls = Arc::clone(&mock.calls);
-        let serve = Arc::new(move |mut stream: TcpStream| -> io::Result<()> {
-            let call = read_call(&stream)?;
+        let serve = Arc::new(move |stream: TcpStream| -> io::Result<()> {
+            let mut stream = wrap(stream);
+            let call = read_call(&mut stream)?;
             calls.lock().expect("no panic").push(call.clone());
             let Reply { head, body } = answer(&call);
             let sent = if call.method == "HEAD" { "" } else { &body };
@@ -71,7 +99,7 @@ impl Mock {
     }
 }
 
-fn read_call(stream: &TcpStream) -> io::Result<Call> {
+fn read_call(stream: impl Read) -> io::Result<Call> {
     let mut reader = BufReader::new(stream);
     let lines =
         reader.by_ref().lines().take_while(|line| !line.as_ref().is_ok_and(String::is_empty));

@@ -2,7 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
 use podgate_testbed::mock::{Mock, Reply, kubeconfig};
-use podgate_testbed::{Program, free_port, podgate};
+use podgate_testbed::{Identity, Program, free_port, podgate};
 use serde_json::{Value, json};
 
 fn with_config(address: &str, edit: impl FnOnce(&mut Value)) -> Program {
@@ -46,16 +46,18 @@ fn an_expired_oidc_token_is_refreshed() {
     };
     let fresh = token(4_000_000_000);
     let issued = json!({"id_token": fresh});
-    let tokens = Mock::start(move |_| Reply::new(200).body(&issued));
-    let endpoint = json!({"token_endpoint": format!("http://{}/token", tokens.address)});
-    let issuer = Mock::start(move |_| Reply::new(200).body(&endpoint));
+    let identity = Identity::generate();
+    let tokens = Mock::start_tls(&identity, move |_| Reply::new(200).body(&issued));
+    let endpoint = json!({"token_endpoint": format!("https://{}/token", tokens.address)});
+    let issuer = Mock::start_tls(&identity, move |_| Reply::new(200).body(&endpoint));
     let cluster = Mock::start(|_| Reply::new(500));
     let config = json!({
         "id-token": token(1), "refresh-token": "again", "client-id": "a", "client-secret": "b",
-        "idp-issuer-url": format!("http://{}", issuer.address),
+        "idp-issuer-url": format!("https://{}", issuer.address),
     });
     let user = json!({"auth-provider": {"name": "oidc", "config": config}});
-    let output = with_user(&cluster.address, user).run(&["audit"]).exits(2);
+    let program = with_user(&cluster.address, user).file("ca.crt", &identity.ca);
+    let output = program.env("SSL_CERT_FILE", "ca.crt").run(&["audit"]).exits(2);
     let presented = cluster.calls().first().and_then(|call| call.authorization.clone());
     assert_eq!(presented, Some(format!("Bearer {fresh}")), "{output}");
 }
