@@ -166,3 +166,28 @@ fn a_file_saved_on_windows_gives_the_same_result() {
     let expected = run(clean).exits(1);
     assert_eq!([run(windows), run(utf16)], [expected.clone(), expected]);
 }
+
+#[test]
+fn policies_that_share_a_rule_are_told_apart_by_name() {
+    let policies = ["first", "second"].map(|name| {
+        format!(
+            "---\n{{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy,
+              metadata: {{name: {name}}}, spec: {{validations: [{{expression: \"'{name}' == 'first'\"}}],
+              matchConstraints: {{resourceRules: [
+                {{apiGroups: [''], apiVersions: [v1], operations: [CREATE], resources: [pods]}}]}}}}}}
+---\n{{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding,
+              metadata: {{name: {name}}}, spec: {{policyName: {name}, validationActions: [Deny]}}}}\n"
+        )
+    });
+    let expecting = |entry: &str| {
+        let case =
+            format!("name: a, object: pod.yaml, expect: {{allowed: false, denied: [{entry}]}}");
+        run(suite("policies: []", &[&case]) + &policies.concat())
+    };
+    expecting("second").ok();
+    let wrong = expecting("first");
+    assert!(
+        wrong.stdout.contains("- first") && wrong.stdout.contains("(policy second)"),
+        "{wrong}"
+    );
+}

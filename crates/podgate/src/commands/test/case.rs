@@ -10,7 +10,7 @@ use serde::de::IgnoredAny;
 use super::Outcome;
 use super::expect::{Answer, Expect};
 use super::merge::merged;
-use super::suite::Written;
+use super::runner::Written;
 
 /// The objects are read from the document itself, where they keep their places.
 #[derive(Deserialize)]

@@ -90,12 +90,23 @@ fn list_of(finding: &Finding<'_>) -> &'static str {
 
 fn rules_differ(list: &str, expected: &BTreeSet<String>, all: &[Finding<'_>]) -> Option<String> {
     let found = || all.iter().filter(|finding| list_of(finding) == list);
-    let missing = expected.iter().filter(|rule| found().all(|finding| finding.rule != *rule));
-    let surplus = found().filter(|finding| !expected.contains(finding.rule));
+    let missing = expected.iter().filter(|rule| !found().any(|finding| names(rule, finding)));
+    let surplus = found().filter(|finding| !expected.iter().any(|entry| names(entry, finding)));
     let lines: Vec<_> = (missing.map(|rule| format!("- {rule}")))
-        .chain(surplus.map(|finding| format!("+ {}: {}", finding.rule, finding.message)))
+        .chain(surplus.map(|finding| {
+            let Finding { rule, policy, message, .. } = finding;
+            let of_policy =
+                if policy.is_empty() { String::new() } else { format!(" (policy {policy})") };
+            format!("+ {rule}: {message}{of_policy}")
+        }))
         .collect();
     (!lines.is_empty()).then(|| paragraph(&format!("{list} rules (- expected, + actual)"), lines))
+}
+
+/// An entry is a rule, a policy, or `POLICY:RULE`.
+fn names(entry: &str, finding: &Finding<'_>) -> bool {
+    let both = entry.rsplit_once(':') == Some((finding.policy, finding.rule));
+    both || entry == finding.rule || entry == finding.policy
 }
 
 fn message_lacks(text: &str, findings: &[Finding<'_>]) -> Option<String> {

@@ -4,14 +4,16 @@ mod case;
 mod expect;
 mod merge;
 mod output;
-mod suite;
+mod policy_test;
+mod runner;
+mod shared;
 
 use std::path::PathBuf;
 
 use rayon::prelude::*;
 
 use self::output::Format;
-use self::suite::Suite;
+use self::shared::Shared;
 use podgate_check::report::print_problems;
 use podgate_check::status::Status;
 use podgate_input::PolicyArgs;
@@ -19,7 +21,7 @@ use podgate_input::{self as input, Place, Problem};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// Files of PolicyTests, or folders to search for them
+    /// Files of test suites, or folders to search for them
     #[arg(value_name = "PATH", default_value = ".")]
     paths: Vec<PathBuf>,
     /// The output format
@@ -27,6 +29,12 @@ pub struct Args {
     output: Format,
     #[command(flatten)]
     policies: PolicyArgs,
+}
+
+/// A suite that has run.
+struct Suite {
+    name: String,
+    outcomes: Vec<Outcome>,
 }
 
 /// How one case went. It passed if nothing differs.
@@ -38,14 +46,15 @@ struct Outcome {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Status> {
+        let shared = Shared::new(self.policies);
         let runs: Vec<_> = input::find(&self.paths)
             .into_par_iter()
-            .flat_map_iter(|input| match input {
-                Ok(input) => suite::run_all(&input, &self.policies),
-                Err(problem) => vec![Err(problem.into())],
+            .flat_map_iter(|input| {
+                let runs = input.and_then(|input| runner::run_all(&input, &shared));
+                runs.unwrap_or_else(|problem| vec![Err(problem.into())])
             })
             .collect();
-        anyhow::ensure!(!runs.is_empty(), "no PolicyTest found");
+        anyhow::ensure!(!runs.is_empty(), "no PolicyTest found, nor any other test suite");
 
         let (mut suites, mut problems): (Vec<Suite>, Vec<Problem>) = Default::default();
         for run in runs {

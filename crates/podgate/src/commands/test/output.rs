@@ -9,8 +9,7 @@ use podgate_check::status::unless_closed;
 use podgate_input::Problem;
 use podgate_kubernetes::words::plural;
 
-use super::Outcome;
-use super::suite::Suite;
+use super::{Outcome, Suite};
 
 const GOOD: Style = AnsiColor::Green.on_default();
 const BAD: Style = AnsiColor::Red.on_default();
