@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use foldhash::HashSet;
 use podgate_document::{Arena, Value, diff};
 use podgate_kubernetes::Request;
-use podgate_kubernetes::words::clipped;
+use podgate_kubernetes::words::{clipped, listed};
 use serde::Serialize;
 
 use crate::{Action, Decision, Finding, Reason};
@@ -41,6 +41,7 @@ struct Status {
 }
 
 impl<'a> Response<'a> {
+    /// The answer to `request`, with a patch for what the decision changed.
     pub fn new(arena: &'a Arena, request: &Request<'a>, decision: &Decision<'a>) -> Self {
         let with = |action| decision.findings.iter().filter(move |f| f.action == action);
         let mut response = match with(Action::Deny).next() {
@@ -54,8 +55,8 @@ impl<'a> Response<'a> {
             response.patch = Some(BASE64_STANDARD.encode(patch));
             response.patch_type = Some("JSONPatch");
         }
-        response.warnings = warnings(sentences(with(Action::Warn)));
-        response.audit_annotations = audit_annotations(arena, decision);
+        response.warnings = warnings(sentences(with(Action::Warn)).map(|said| said.1));
+        response.audit_annotations = audit_annotations(arena, decision, response.is_patch());
         response
     }
 
@@ -65,6 +66,7 @@ impl<'a> Response<'a> {
         Self { uid, status: Some(status), ..Self::default() }
     }
 
+    /// Whether it changes the object.
     pub fn is_patch(&self) -> bool {
         self.patch.is_some()
     }
@@ -84,15 +86,13 @@ fn write_json(out: &mut Vec<u8>, value: &impl Serialize) {
     serde_json::to_writer(out, value).expect("maps with string keys serialise to memory");
 }
 
-/// What the findings say, each sentence once.
-fn sentences<'a, 'f>(
+/// Each sentence that the findings say, once, with the first finding to say it.
+fn sentences<'a: 'f, 'f>(
     findings: impl Iterator<Item = &'f Finding<'a>>,
-) -> impl Iterator<Item = &'a str>
-where
-    'a: 'f,
-{
+) -> impl Iterator<Item = (&'f Finding<'a>, &'a str)> {
     let (mut previous, mut said) = ("", HashSet::default());
-    findings.map(|finding| finding.summary.unwrap_or(finding.message)).filter(move |&sentence| {
+    let all = findings.map(|finding| (finding, finding.summary.unwrap_or(finding.message)));
+    all.filter(move |&(_, sentence)| {
         // A summary is shared by a run of findings, and is too long to hash for each.
         let last: &str = std::mem::replace(&mut previous, sentence);
         !std::ptr::eq(last, sentence) && said.insert(sentence)
@@ -100,9 +100,16 @@ where
 }
 
 fn joined<'a: 'f, 'f>(findings: impl Iterator<Item = &'f Finding<'a>>) -> String {
-    let mut message = String::new();
-    for sentence in sentences(findings) {
-        message.extend([if message.is_empty() { "" } else { "; " }, sentence]);
+    let (mut message, mut heading) = (String::new(), None);
+    for (finding, sentence) in sentences(findings) {
+        match std::mem::replace(&mut heading, finding.heading) {
+            Some(same) if heading == Some(same) => message.push_str(same.separator),
+            _ => message.extend([
+                if message.is_empty() { "" } else { "; " },
+                heading.map_or("", |it| it.text),
+            ]),
+        }
+        message.push_str(sentence);
         if message.len() > MAX_MESSAGE_BYTES {
             return clipped(&message, MAX_MESSAGE_BYTES).to_string();
         }
@@ -121,7 +128,11 @@ fn warnings<'a>(sentences: impl Iterator<Item = &'a str>) -> Vec<String> {
     fitted.collect()
 }
 
-fn audit_annotations<'a>(arena: &'a Arena, decision: &Decision<'a>) -> Option<Value<'a>> {
+fn audit_annotations<'a>(
+    arena: &'a Arena,
+    decision: &Decision<'a>,
+    is_patch: bool,
+) -> Option<Value<'a>> {
     let mut annotations: Vec<(&str, Value)> = Vec::new();
     let mut add = |key, value: &'a str| {
         if !value.is_empty() && annotations.iter().all(|entry| entry.0 != key) {
@@ -129,6 +140,9 @@ fn audit_annotations<'a>(arena: &'a Arena, decision: &Decision<'a>) -> Option<Va
         }
     };
     decision.audit_annotations.iter().for_each(|&(key, value)| add(key, value));
+    if is_patch {
+        add("mutated-by", arena.format(listed(&decision.changed_by())));
+    }
     let audited = || decision.findings.iter().filter(|finding| finding.action == Action::Audit);
     add("audit-violations", arena.str(&joined(audited())));
     let mut exceptions: Vec<_> = audited().filter_map(|finding| finding.exception).collect();

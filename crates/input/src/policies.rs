@@ -6,8 +6,9 @@ use std::sync::Arc;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use foldhash::HashSet;
 use podgate_document::{Arena, Document};
-use podgate_engine::rules::constraints::OPENSHIFT;
-use podgate_engine::{Action, LoadOptions, Manifest, PolicySet, policy};
+use podgate_engine::{Action, LoadOptions, PolicySet, policy};
+use podgate_formats::is_intended_as_policy;
+use podgate_formats::psp_scc::OPENSHIFT;
 use podgate_kubernetes::pod_security::Standard;
 
 use crate::{File, Problem, Problems};
@@ -48,9 +49,6 @@ impl PolicyArgs {
     pub fn files(&self) -> Result<Vec<Arc<File>>, Problems> {
         let mut files = crate::policy_files::read(&self.paths)?;
         files.extend(self.level.map(|standard| File::embedded("--level", level_policy(standard))));
-        if self.paths.is_empty() && files.is_empty() && !self.openshift {
-            files.push(File::embedded("the default policy", policy::DEFAULT));
-        }
         Ok(files)
     }
 
@@ -61,7 +59,7 @@ impl PolicyArgs {
         for file in files {
             let before = (documents.len(), problems.len());
             for part in file.source.parts() {
-                match file.documents_where(&arena, part, Manifest::is_intended_as_policy) {
+                match file.documents_where(&arena, part, is_intended_as_policy) {
                     Ok(read) => documents.extend(read.into_iter().map(|document| (file, document))),
                     Err(problem) => problems.push(problem),
                 }
@@ -79,8 +77,12 @@ impl PolicyArgs {
             documents.extend(stock.into_iter().map(|document| (file, document)));
         }
         let values: Vec<_> = documents.iter().map(|(_, document)| document.value).collect();
-        let options = LoadOptions { namespace: namespace.into(), action: self.action };
-        match PolicySet::load(&arena, &values, &options) {
+        let options = LoadOptions {
+            namespace: namespace.into(),
+            action: self.action,
+            ..LoadOptions::default()
+        };
+        match podgate_formats::load(&arena, &values, &options) {
             Ok(policies) if problems.is_empty() => return Ok(policies),
             Ok(_) => {}
             Err(errors) => problems.extend(errors.iter().map(|error| {

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use ignore::WalkBuilder;
 use podgate_document::Arena;
-use podgate_engine::Manifest;
 
 use crate::{File, Input, Problem, Problems, find_policies};
 
@@ -53,7 +52,7 @@ fn read_one(input: Input, unread_keys: &mut Vec<PathBuf>) -> Result<Arc<File>, P
 fn holds_something(file: &Arc<File>) -> bool {
     let arena = Arena::new();
     file.source.parts().into_iter().any(|part| {
-        let documents = file.documents_where(&arena, part, Manifest::is_intended_as_policy);
+        let documents = file.documents_where(&arena, part, podgate_formats::is_intended_as_policy);
         !documents.is_ok_and(|documents| documents.is_empty())
     })
 }

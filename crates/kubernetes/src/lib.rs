@@ -3,6 +3,7 @@
 
 pub mod annotations;
 pub mod api;
+mod binding;
 pub mod glob;
 pub mod go;
 pub mod image;
@@ -20,6 +21,7 @@ pub mod static_pod;
 pub mod words;
 mod workload;
 
+pub use binding::Binding;
 pub use pod::{Container, ContainerKind, MIRROR_ANNOTATION, Pod};
 pub use quantity::Quantity;
 pub use release::{NotARelease, Release};

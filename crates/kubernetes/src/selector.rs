@@ -64,6 +64,17 @@ impl Selector {
             || self.match_expressions.iter().any(|Requirement(expression)| expression.key == key)
     }
 
+    /// A label that everything selected has, and the values that it may have.
+    pub fn required(&self) -> Option<(&str, &[String])> {
+        let by_label = self
+            .match_labels
+            .iter()
+            .map(|(key, value)| (key.as_str(), std::slice::from_ref(value)));
+        let by_expression =
+            self.match_expressions.iter().filter(|it| matches!(it.0.operator, Operator::In));
+        by_label.chain(by_expression.map(|Requirement(it)| (it.key.as_str(), &*it.values))).next()
+    }
+
     pub fn matches(&self, labels: Value<'_>) -> bool {
         let label = |key| labels.find(key).map(Value::text);
         self.match_labels.iter().all(|(key, value)| label(key) == Some(value))

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use podgate_engine::rules::catalog;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -104,12 +103,12 @@ pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
 }
 
 fn rule(id: &str) -> Value {
-    let Some(page) = catalog::page(id) else { return json!({"id": id}) };
+    let Some(page) = podgate_formats::rule(id) else { return json!({"id": id}) };
     json!({
         "id": id,
-        "shortDescription": {"text": page.summary()},
-        "fullDescription": {"text": page.summary()},
-        "help": {"text": page.text, "markdown": page.text},
+        "shortDescription": {"text": page.summary},
+        "fullDescription": {"text": page.summary},
+        "help": {"text": page.text(), "markdown": page.text()},
     })
 }
 

@@ -24,21 +24,21 @@ pub trait ObjectStore {
 
 /// The objects that were loaded beside the policies.
 #[derive(Debug, Default)]
-pub struct Given {
-    kinds: Vec<GivenKind>,
+pub struct LoadedObjects {
+    kinds: Vec<LoadedKind>,
     /// Where kubectl would put an object that names no namespace.
     default_namespace: String,
 }
 
 #[derive(Debug)]
-struct GivenKind {
+struct LoadedKind {
     group: String,
     name: String,
     /// By namespace as written, then by name.
     objects: BTreeMap<String, BTreeMap<String, Stored>>,
 }
 
-impl Given {
+impl LoadedObjects {
     pub(crate) fn new(default_namespace: &str) -> Self {
         Self { kinds: Vec::new(), default_namespace: default_namespace.into() }
     }
@@ -48,7 +48,7 @@ impl Given {
         let kind = Kind::of(object.value());
         let index = self.position(kind).unwrap_or_else(|| {
             let (group, name) = (kind.group.into(), kind.name.into());
-            self.kinds.push(GivenKind { group, name, objects: BTreeMap::new() });
+            self.kinds.push(LoadedKind { group, name, objects: BTreeMap::new() });
             self.kinds.len() - 1
         });
         let [namespace, name] =
@@ -61,14 +61,12 @@ impl Given {
         names.insert(name.into(), Stored::new(object));
     }
 
-    pub(crate) fn default_namespace(&self) -> &str {
-        &self.default_namespace
-    }
-
+    /// The object of this name.
     pub fn get(&self, kind: Kind<'_>, namespace: &str, name: &str) -> Option<&Stored> {
         self.places(kind, namespace).find_map(|names| names.get(name))
     }
 
+    /// The objects of a kind in one namespace.
     pub fn list(&self, kind: Kind<'_>, namespace: &str) -> impl Iterator<Item = &Stored> {
         self.places(kind, namespace).flat_map(BTreeMap::values)
     }
@@ -100,7 +98,7 @@ fn with_name_label<'a>(arena: &'a Arena, namespace: Value<'a>, name: &'a str) ->
 
 impl ObjectStore for Offline<'_> {
     fn namespace(&self, name: &str) -> Answer<Stored> {
-        let given = self.policies.given().get(Kind::core("Namespace"), "", name);
+        let given = self.policies.loaded().get(Kind::core("Namespace"), "", name);
         Ok(given.cloned().unwrap_or_else(|| {
             let arena = Arena::new();
             let metadata = arena.map([("name", name.into())]);
@@ -111,11 +109,11 @@ impl ObjectStore for Offline<'_> {
     }
 
     fn object(&self, kind: Kind<'_>, namespace: &str, name: &str) -> Answer<Option<Stored>> {
-        Ok(self.policies.given().get(kind, namespace, name).cloned())
+        Ok(self.policies.loaded().get(kind, namespace, name).cloned())
     }
 
     fn objects(&self, kind: Kind<'_>, namespace: &str) -> Answer<Vec<Stored>> {
-        Ok(self.policies.given().list(kind, namespace).cloned().collect())
+        Ok(self.policies.loaded().list(kind, namespace).cloned().collect())
     }
 
     fn fetch(&self, kind: Kind<'_>, namespace: &str, name: &str) -> Answer<Option<Stored>> {

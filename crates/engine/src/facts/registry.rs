@@ -6,6 +6,7 @@ use podgate_kubernetes::image::Reference;
 
 use super::{Answer, Offline, Unanswered};
 
+/// Tells what image registries hold.
 pub trait Registry {
     /// The digest that the tag of `image` now stands for. The engine asks only about registries
     /// that a policy names.

@@ -2,6 +2,7 @@
 
 use super::{Answer, Offline};
 
+/// Asks a scheduler about its configuration.
 pub trait Scheduler {
     /// Why the scheduler at `address` refuses this queue configuration. One that does not answer
     /// has no objection, since a broken configuration may be what keeps it down.

@@ -8,13 +8,12 @@ use podgate_document::{Invalid, Node, Path, Value};
 use podgate_kubernetes::{Kind, Workloads};
 pub use verdict::{Submitter, Verdict};
 
-use crate::policy::kinds;
-
 /// One object of a document.
 #[derive(Clone, Copy, Debug)]
 pub struct Manifest<'a> {
     /// Where it stands in the document: the root, or inside a List or Template.
     pub path: Path<'a>,
+    /// The object as it stands there.
     pub written: Value<'a>,
     /// What would be submitted: with the kind of its List, and its Template's parameters.
     pub object: Value<'a>,
@@ -31,15 +30,6 @@ impl<'a> Manifest<'a> {
         let kind = document.get("kind").text();
         !kind.is_empty()
             && (document.find("apiVersion").is_some() || Workloads::is_built_in_name(kind))
-    }
-
-    /// The same among policies, where passing over a mistyped one would turn it off.
-    pub fn is_intended_as_policy(document: Value<'_>) -> bool {
-        let field =
-            |name| document.entries().iter().find(|(key, _)| key.eq_ignore_ascii_case(name));
-        ["apiVersion", "kind", "metadata"].into_iter().filter_map(field).count() > 1
-            || field("kind").is_some_and(|(_, kind)| kinds::meant_by(kind.text()).is_some())
-            || document.get("kind").text() == "List"
     }
 
     /// The objects of a document, through any Lists and OpenShift Templates.

@@ -3,7 +3,7 @@
 use podgate_document::Arena;
 use podgate_kubernetes::Kind;
 
-use crate::facts::Given;
+use crate::facts::LoadedObjects;
 
 const CLUSTER_SCOPED: &[&str] = &[
     "APIService",
@@ -41,14 +41,16 @@ const CLUSTER_SCOPED: &[&str] = &[
     "VolumeAttributesClass",
 ];
 
+/// How a kind is served.
 #[derive(Clone, Copy, Debug)]
 pub struct Discovered<'a> {
     /// The group, version and plural name.
     pub resource: Kind<'a>,
+    /// Whether its objects live in namespaces.
     pub namespaced: bool,
 }
 
-impl Given {
+impl LoadedObjects {
     /// From a given CustomResourceDefinition, else from what is built in and the API's conventions.
     pub fn discover<'a>(&self, arena: &'a Arena, kind: Kind<'a>) -> Discovered<'a> {
         let definitions = Kind::new("apiextensions.k8s.io/v1", "CustomResourceDefinition");

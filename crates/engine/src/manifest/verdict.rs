@@ -1,12 +1,13 @@
+//! The decision on a manifest, and the manifest with podgate's changes.
+
 use foldhash::HashSet;
 use podgate_document::{Arena, Draft, Node, Path, Value, rebase};
 use podgate_kubernetes::pod_security::{Level, Version};
 use podgate_kubernetes::{Kind, Pod, Request, User, api};
 
 use super::Manifest;
-use crate::admission::FuturePod;
-use crate::context::Context;
-use crate::{Decision, Facts, Finding, Origin, Pending, Phase, PolicySet};
+use crate::pipeline::{MALFORMED, Pipeline, Prediction};
+use crate::{Change, Decision, Facts, Finding, Origin, Pending, Phase, PolicySet, View};
 
 /// Who applies a manifest, and where.
 #[derive(Clone, Debug)]
@@ -15,6 +16,7 @@ pub struct Submitter {
     pub namespace: String,
     /// Empty for somebody unknown, who is still authenticated.
     pub user: String,
+    /// That user's groups.
     pub groups: Vec<String>,
 }
 
@@ -27,17 +29,21 @@ impl Default for Submitter {
 /// The decision on a manifest.
 #[derive(Clone, Debug)]
 pub struct Verdict<'a> {
+    /// What was judged.
     pub manifest: Manifest<'a>,
     /// The request that creating the object makes, as admission receives it.
     pub request: Request<'a>,
+    /// What admission answers.
     pub decision: Decision<'a>,
-    /// Where the object keeps its pod or pod template, if it has one.
+    /// Where the object keeps its pod, or its first pod template.
     pub template: Option<Path<'a>>,
+    /// Where it keeps each of them.
+    pub templates: &'a [Path<'a>],
     /// The object with its legacy annotations in their fields.
     pub converted: Value<'a>,
     /// The field whose init containers an annotation's replaced, if it had others.
     pub displaced: Option<Path<'a>>,
-    future_pod: Option<FuturePod<'a>>,
+    pods: Vec<Prediction<'a>>,
 }
 
 impl PolicySet {
@@ -50,27 +56,28 @@ impl PolicySet {
         facts: &'a dyn Facts,
     ) -> Result<Verdict<'a>, Pending> {
         let written = self.request_for(arena, manifest.object, submitter);
-        let mut cx = Context::new(arena, self, facts, Origin::Manifest, written);
-        cx.convert()?;
-        let converted = cx.request.object;
-        let (request, future_pod) = submit(&mut cx)?;
-        let template = cx.template().map(|pod| pod.node.path());
-        let mut decision = cx.decision;
+        let start =
+            |request| Pipeline::new(View::new(arena, self, facts, Origin::Manifest, request));
+        let mut pipeline = start(written)?;
+        pipeline.convert()?;
+        let (converted, submitted) = (pipeline.view.request.object, pipeline.view.submitted);
+        let templates = arena.collect(pipeline.view.templates().iter().map(|node| node.path()));
+        let (request, pods) = submit(&mut pipeline)?;
+        let mut decision = pipeline.finish();
 
         // Applied as it is, the manifest loses the annotation and keeps the field.
-        let displaced = cx.submitted.map(|pod| pod.spec.get("initContainers")).filter(|field| {
+        let displaced = submitted.map(|pod| pod.spec.get("initContainers")).filter(|field| {
             !field.value().items().is_empty() && field.value() != converted.at(field.path())
         });
         if let Some(field) = displaced {
-            let mut draft = Draft::new(converted);
-            draft.set(field.path(), field.value());
-            let as_applied = Request { object: draft.finish(arena), ..written };
-            let mut cx = Context::new(arena, self, facts, Origin::Manifest, as_applied);
-            submit(&mut cx)?;
-            add_new(&mut decision.findings, cx.decision.findings);
+            let object = converted.with(arena, field.path(), field.value());
+            let mut as_applied = start(Request { object, ..written })?;
+            submit(&mut as_applied)?;
+            add_new(&mut decision.findings, as_applied.finish().findings);
         }
-        let displaced = displaced.map(|field| field.path());
-        Ok(Verdict { manifest, request, decision, template, converted, displaced, future_pod })
+        let (template, displaced) =
+            (templates.first().copied(), displaced.map(|field| field.path()));
+        Ok(Verdict { manifest, request, decision, template, templates, converted, displaced, pods })
     }
 
     fn request_for<'a>(
@@ -80,7 +87,7 @@ impl PolicySet {
         submitter: &'a Submitter,
     ) -> Request<'a> {
         let (kind, metadata) = (Kind::of(object), object.get("metadata"));
-        let discovered = self.given().discover(arena, kind);
+        let discovered = self.loaded().discover(arena, kind);
         let groups: Vec<_> = submitter.groups.iter().map(String::as_str).collect();
         Request {
             kind,
@@ -98,20 +105,19 @@ impl PolicySet {
     }
 }
 
-/// Decides the context's object. Returns the request as admission received it, and its future pod.
-fn submit<'a>(cx: &mut Context<'a>) -> Result<(Request<'a>, Option<FuturePod<'a>>), Pending> {
-    if !cx.is_well_typed() {
-        return Ok((cx.request, None));
+/// Decides the pipeline's object. Returns the request as admission received it, and its pods.
+fn submit<'a>(pipeline: &mut Pipeline<'a>) -> Result<(Request<'a>, Vec<Prediction<'a>>), Pending> {
+    if !pipeline.is_well_formed() {
+        return Ok((pipeline.view.request, Vec::new()));
     }
-    cx.replace(as_received(cx.object(), &cx.request));
-    Ok((cx.request, cx.decide(Phase::Both)?))
+    pipeline.set_object(as_received(pipeline.view.object(), &pipeline.view.request));
+    Ok((pipeline.view.request, pipeline.decide(Phase::Both)?))
 }
 
 /// Adds those of `more` that say something new. Their fixes are for another object.
 fn add_new<'a>(findings: &mut Vec<Finding<'a>>, more: Vec<Finding<'a>>) {
-    let identity = |f: &Finding<'a>| (f.rule, f.policy, f.action, f.path, f.message);
-    let said: HashSet<_> = findings.iter().map(identity).collect();
-    let new = more.into_iter().filter(|finding| !said.contains(&identity(finding)));
+    let said: HashSet<_> = findings.iter().map(Finding::identity).collect();
+    let new = more.into_iter().filter(|finding| !said.contains(&finding.identity()));
     findings.extend(new.map(|finding| Finding { fix: None, ..finding }));
 }
 
@@ -127,20 +133,22 @@ fn as_received<'a>(object: Node<'a>, request: &Request<'a>) -> Value<'a> {
 }
 
 impl<'a> Verdict<'a> {
-    /// The tightest Pod Security level that the object's pod meets before podgate's changes.
+    /// The tightest Pod Security level that all of the object's pods meet before podgate's changes.
     pub fn level(&self, arena: &'a Arena) -> Option<Level> {
-        let pod = match self.future_pod {
-            Some(pod) => pod.before,
-            None => self.request.object.at(self.template?),
-        };
+        let template = self.template?;
         // A wrongly typed field would be read as unset.
-        let is_malformed = self.decision.findings.iter().any(|f| f.rule == "request/malformed");
-        let met_by = |pod| Level::met_by(&Pod::new(Node::root(arena, pod)), Version::Latest);
-        let level = match self.displaced.and(self.template) {
-            Some(template) => met_by(pod).min(met_by(self.manifest.object.at(template))),
-            None => met_by(pod),
-        };
-        Some(if is_malformed { Level::Privileged } else { level })
+        if self.decision.findings.iter().any(|finding| finding.rule == MALFORMED) {
+            return Some(Level::Privileged);
+        }
+        let own = self.pods.is_empty().then(|| self.request.object.at(template));
+        let as_written = self.displaced.map(|_| self.manifest.object.at(template));
+        let pods = self.pods.iter().map(|pod| pod.before).chain(own).chain(as_written);
+        pods.map(|pod| Level::met_by(&Pod::new(Node::root(arena, pod)), Version::Latest)).min()
+    }
+
+    /// What each policy changed in the object and in its pods, with paths in the object.
+    pub fn changes(&self) -> impl Iterator<Item = &Change<'a>> {
+        self.decision.changes.iter().chain(self.pods.iter().flat_map(|pod| &pod.changes))
     }
 
     /// The manifest as written, with podgate's changes to it and to its pod, and none of the API
@@ -148,24 +156,23 @@ impl<'a> Verdict<'a> {
     pub fn edited(&self, arena: &'a Arena) -> Value<'a> {
         let converted = rebase(arena, self.manifest.written, self.manifest.object, self.converted);
         let mutated = rebase(arena, converted, self.request.object, self.decision.object);
-        match self.future_pod {
-            Some(FuturePod { template, before, after }) if before != after => {
-                let changed = rebase(arena, mutated.at(template), before, after);
-                with_selected_labels(Node::root(arena, mutated).at(template), changed, mutated)
-            }
-            _ => mutated,
+        let mut draft = Draft::new(mutated);
+        for pod in self.pods.iter().filter(|pod| pod.before != pod.after) {
+            let changed = rebase(arena, mutated.at(pod.template), pod.before, pod.after);
+            set_template(&mut draft, Node::root(arena, mutated).at(pod.template), changed, mutated);
         }
+        draft.finish(arena)
     }
 }
 
-/// `workload` with `changed` in place of `template`, but for the labels that the workload's selector
-/// reads: a template that it does not select is invalid.
-fn with_selected_labels<'a>(
+/// Puts `changed` in place of `template`, but for the labels that the workload's selector reads: a
+/// template that it does not select is invalid.
+fn set_template<'a>(
+    draft: &mut Draft<'a>,
     template: Node<'a>,
     changed: Value<'a>,
     workload: Value<'a>,
-) -> Value<'a> {
-    let mut draft = Draft::new(workload);
+) {
     draft.set(template.path(), changed);
     let selector = workload.get("spec").get("selector");
     let by_label =
@@ -180,5 +187,4 @@ fn with_selected_labels<'a>(
             written => draft.set(label.path(), written),
         }
     }
-    draft.finish(template.arena())
 }

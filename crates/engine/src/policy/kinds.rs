@@ -1,53 +1,87 @@
 //! The kinds that turn rules on, so that a mistyped one is refused rather than loaded as data.
 
-use podgate_document::{Invalid, Node, nearest};
+use podgate_document::{Invalid, Node, Value, nearest};
 use podgate_kubernetes::Kind;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 
-const OWN: &str = "podgate.dev";
-const ADMISSION: &str = "admissionregistration.k8s.io";
+use crate::{Format, PolicyKind, Role};
 
-/// Each kind, and its group.
-const KINDS: &[(&str, &str)] = &[
-    ("PodPolicy", OWN),
-    ("PolicyException", OWN),
-    ("PodSecurityPolicy", "policy"),
-    ("SecurityContextConstraints", "security.openshift.io"),
-    ("ValidatingAdmissionPolicy", ADMISSION),
-    ("ValidatingAdmissionPolicyBinding", ADMISSION),
-    ("MutatingAdmissionPolicy", ADMISSION),
-    ("MutatingAdmissionPolicyBinding", ADMISSION),
-    ("ImagePolicyConfig", "image.openshift.io"),
-    ("BuildDefaultsConfig", ""),
-    ("BuildOverridesConfig", ""),
-    ("Namespace", ""),
-];
+/// The API group of podgate's own kinds.
+pub const GROUP: &str = "podgate.dev";
+/// The `apiVersion` of podgate's own kinds.
+pub const API_VERSION: &str = "podgate.dev/v1";
 
-/// The kind that `name` is or nearly is, and its group.
-pub(crate) fn meant_by(name: &str) -> Option<(&'static str, &'static str)> {
-    KINDS.iter().copied().find(|(known, _)| is_near(name, known))
+pub(super) const EXCEPTION: PolicyKind =
+    PolicyKind::new(GROUP, "PolicyException", Role::Exception).in_any_group();
+const NAMESPACE: PolicyKind = PolicyKind::new("", "Namespace", Role::Support);
+
+/// Whether a document among policies is meant as an object. Passing over a mistyped one would
+/// turn it off.
+pub fn is_intended(formats: &[&dyn Format], document: Value<'_>) -> bool {
+    let field = |name| document.entries().iter().find(|(key, _)| key.eq_ignore_ascii_case(name));
+    ["apiVersion", "kind", "metadata"].into_iter().filter_map(field).count() > 1
+        || field("kind").is_some_and(|(_, kind)| meant_by(formats, kind.text()).is_some())
+        || document.get("kind").text() == "List"
 }
 
-/// Refuses an object that no rule took, if it was meant for one.
-pub(super) fn check_untaken(object: Node<'_>) -> Result<(), Invalid<'_>> {
+/// Checks what podgate's own kinds have around their `spec`, and returns the object's name.
+pub fn own_name<'a>(object: Node<'a>) -> Result<&'a str, Invalid<'a>> {
+    #[derive(Default, Deserialize)]
+    #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+    struct Envelope {
+        api_version: String,
+        kind: IgnoredAny,
+        metadata: IgnoredAny,
+        spec: IgnoredAny,
+        status: IgnoredAny,
+    }
+    if object.decode::<Envelope>()?.api_version != API_VERSION {
+        return Err(object.get("apiVersion").invalid(format_args!("expected `{API_VERSION}`")));
+    }
+    let name = object.get("metadata").get("name");
+    name.as_str().filter(|name| !name.is_empty()).ok_or_else(|| name.invalid("a name is required"))
+}
+
+/// Refuses an object that no format took, if it was meant for one.
+pub(super) fn check_untaken<'a>(
+    formats: &[&dyn Format],
+    object: Node<'a>,
+) -> Result<(), Invalid<'a>> {
     let kind = Kind::of(object.value());
     let unknown = |known: &str| {
         let problem = format_args!("unknown kind `{}`; the nearest is `{known}`", kind.name);
         Err(object.get("kind").invalid(problem))
     };
+    if kind.group == GROUP {
+        let own = known(formats).filter(|known| known.group == GROUP).map(|known| known.name);
+        return unknown(nearest(kind.name, own).unwrap_or_default());
+    }
     // In anybody else's group, a like name is a kind of their own.
     let is_reserved = !kind.group.contains('.')
         || [".k8s.io", ".openshift.io"].iter().any(|domain| kind.group.ends_with(domain));
-    match meant_by(kind.name).filter(|_| is_reserved) {
-        _ if kind.group == OWN => {
-            unknown(nearest(kind.name, ["PodPolicy", "PolicyException"]).unwrap_or_default())
-        }
-        Some((name, _)) if name != kind.name => unknown(name),
-        Some((name, group)) if group != kind.group => {
+    if !is_reserved || known(formats).any(|known| known.claims(kind)) {
+        return Ok(());
+    }
+    match meant_by(formats, kind.name) {
+        Some(meant) if meant.name != kind.name => unknown(meant.name),
+        Some(PolicyKind { name, group, .. }) => {
             let group = if group.is_empty() { "the core group, `v1`" } else { group };
             Err(object.get("apiVersion").invalid(format_args!("{name} belongs to {group}")))
         }
-        _ => Ok(()),
+        None => Ok(()),
     }
+}
+
+fn known(formats: &[&dyn Format]) -> impl Iterator<Item = &'static PolicyKind> {
+    [&EXCEPTION, &NAMESPACE].into_iter().chain(formats.iter().flat_map(|format| format.kinds()))
+}
+
+/// The kind that `name` is or nearly is.
+fn meant_by(formats: &[&dyn Format], name: &str) -> Option<&'static PolicyKind> {
+    // Many groups have a kind with a short name, such as `Build` or `Config`.
+    let is_distinctive = |kind: &&PolicyKind| kind.name.len() >= NAMESPACE.name.len();
+    known(formats).filter(is_distinctive).find(|kind| is_near(name, kind.name))
 }
 
 /// Whether two names differ only in case, in number, or by two letters in one place.

@@ -1,93 +1,139 @@
 //! Policies, compiled once into an immutable set.
 
 mod exception;
-mod input;
-pub(crate) mod kinds;
-mod pod_policy;
+mod index;
+mod kinds;
+mod loader;
 mod scope;
 
+use std::collections::BTreeSet;
+
+pub(crate) use exception::Waiver;
 pub use exception::{Exception, Exceptions, PolicyExceptionSpec};
-pub(crate) use input::Input;
-pub use input::LoadError;
-pub use pod_policy::{API_VERSION, PodPolicySpec};
+pub use kinds::{API_VERSION, GROUP, is_intended, own_name};
+pub use loader::{LoadError, LoadedPolicy, Loader};
 use podgate_document::{Arena, Unread, Value};
-use podgate_kubernetes::Workloads;
-pub(crate) use scope::{Match, Policy};
+use podgate_kubernetes::{Release, Request, Workloads};
+pub(crate) use scope::BUILT_IN;
+pub use scope::{Exempt, Policy, Scope};
 
-use crate::Action;
-use crate::facts::{Given, Rbac};
-use crate::rules::{Entry, FAMILIES, Rule, Stage};
+use self::index::Index;
+use crate::facts::{LoadedObjects, Rbac};
+use crate::{Action, Compiled, Facts, Format, Origin, Rule, View};
 
-/// What applies when no policy is given: deny below `baseline`, warn below `restricted`.
-pub const DEFAULT: &str = include_str!("default.yaml");
-
+/// How to load policies.
 #[derive(Clone, Debug)]
 pub struct LoadOptions {
     /// The namespace of given objects that name none.
     pub namespace: String,
     /// Below `deny`, every denial becomes a report and no change is applied.
     pub action: Action,
+    /// Policies that only warn while the others enforce, by name. `*` stands for any text.
+    pub warn: Vec<String>,
+    /// The release whose API server to predict.
+    pub release: Release,
+    /// Whether the default policy applies if the documents hold no policy.
+    pub default_policy: bool,
 }
 
 impl Default for LoadOptions {
     fn default() -> Self {
-        Self { namespace: "default".into(), action: Action::Deny }
+        Self {
+            namespace: "default".into(),
+            action: Action::Deny,
+            warn: Vec::new(),
+            release: Release::default(),
+            default_policy: true,
+        }
     }
 }
 
 /// Every loaded policy, and the objects loaded beside them.
 pub struct PolicySet {
-    entries: Vec<Entry>,
+    /// In the order that they run.
+    compiled: Vec<Compiled>,
+    index: Index,
+    policies: Vec<LoadedPolicy>,
     exceptions: Exceptions,
     workloads: Workloads,
-    given: Given,
+    loaded: LoadedObjects,
     rbac: Rbac,
-    action: Action,
+    options: LoadOptions,
     notes: Vec<String>,
+    reads_whole_objects: bool,
+    selects_by_label: bool,
+    guards: BTreeSet<String>,
+    is_default: bool,
     traces: bool,
 }
 
 impl PolicySet {
     /// Compiles documents of policies and of the objects that they consult.
     pub fn load<'a>(
+        formats: &'static [&'static dyn Format],
         arena: &'a Arena,
         documents: &[Value<'a>],
         options: &LoadOptions,
     ) -> Result<Self, Vec<LoadError<'a>>> {
-        let mut input = Input::new(arena, documents, &options.namespace);
-        let exceptions = Exceptions::load(&mut input);
-        let mut entries: Vec<Entry> = FAMILIES.iter().flat_map(|load| load(&mut input)).collect();
-        entries.sort_by_key(|entry| entry.stage);
-        let custom = input.pod_policies.iter().flat_map(|policy| policy.spec.workloads.clone());
-        let mut workloads = Workloads::default();
-        custom.for_each(|kind| workloads.add(&kind));
-        let rbac = std::mem::take(&mut input.rbac);
-        let (given, notes) = input.finish()?;
+        let mut loader = Loader::new(formats, arena, documents, options);
+        let mut compiled: Vec<_> =
+            formats.iter().flat_map(|format| format.compile(&mut loader)).collect();
+        compiled.sort_by_key(|rule| rule.stage);
+        compiled.iter_mut().for_each(|rule| loader.apply_options(&mut rule.policy));
+        let exceptions = Exceptions::load(&mut loader, &compiled);
+        loader.note_unused_options(&compiled);
+        let loaded = loader.finish()?;
         Ok(Self {
-            entries,
+            index: Index::new(
+                compiled.iter().map(|rule| (&rule.policy.scope, &*rule.needs.requests)),
+            ),
+            reads_whole_objects: compiled.iter().any(|rule| rule.needs.whole_object),
+            selects_by_label: compiled.iter().any(|rule| rule.policy.selects_by_label()),
+            guards: compiled.iter().flat_map(|rule| &rule.needs.guards).cloned().collect(),
+            compiled,
+            policies: loader.policies,
             exceptions,
-            workloads,
-            given,
-            rbac,
-            action: options.action,
-            notes,
+            workloads: loader.workloads,
+            loaded,
+            rbac: loader.rbac,
+            options: loader.options,
+            notes: loader.notes,
+            is_default: loader.is_default,
             traces: false,
         })
     }
 
-    /// Has each decision keep a [`trace`](crate::Decision::trace).
+    /// Has each decision keep a [`trace`](crate::Decision::trace), of every policy.
     pub fn tracing(self) -> Self {
-        Self { traces: true, ..self }
+        Self { traces: true, index: Index::of_all(self.compiled.len()), ..self }
     }
 
+    /// Every document that a format took, whatever its role.
+    pub fn policies(&self) -> &[LoadedPolicy] {
+        &self.policies
+    }
+
+    /// Whether no policy was given, so that the default one applies.
+    pub fn is_default(&self) -> bool {
+        self.is_default
+    }
+
+    /// Every rule with its policy and needs, in the order that they run.
+    pub fn compiled(&self) -> &[Compiled] {
+        &self.compiled
+    }
+
+    /// The kinds that run pods.
     pub fn workloads(&self) -> &Workloads {
         &self.workloads
     }
 
-    pub fn given(&self) -> &Given {
-        &self.given
+    /// The objects that are no policy: Namespaces, RBAC, parameters and the like.
+    pub fn loaded(&self) -> &LoadedObjects {
+        &self.loaded
     }
 
+    /// The PolicyExceptions.
     pub fn exceptions(&self) -> &Exceptions {
         &self.exceptions
     }
@@ -99,34 +145,62 @@ impl PolicySet {
 
     /// The most that any finding can lead to.
     pub fn action(&self) -> Action {
-        self.action
+        self.options.action
+    }
+
+    /// The release whose API server is predicted.
+    pub fn release(&self) -> Release {
+        self.options.release
+    }
+
+    /// The part of an AdmissionReview that no loaded rule can read, and that is half of a large one.
+    pub fn unread_in_review(&self) -> Option<Unread> {
+        // `request.object.metadata.managedFields`, and the same in `oldObject`.
+        (!self.reads_whole_objects).then_some(Unread { depth: 4, key: "managedFields" })
+    }
+
+    /// The rules of one type, for a format's own commands.
+    pub fn rules<R: Rule>(&self) -> impl Iterator<Item = &R> {
+        self.compiled.iter().filter_map(Compiled::rule_as)
+    }
+
+    /// The same, each with the view that it would have of `request`.
+    pub fn views<'a, R: Rule>(
+        &'a self,
+        arena: &'a Arena,
+        request: Request<'a>,
+        facts: &'a dyn Facts,
+    ) -> impl Iterator<Item = (&'a R, View<'a>)> {
+        self.compiled.iter().filter_map(move |compiled| {
+            let rule = compiled.rule_as()?;
+            let mut view = View::new(arena, self, facts, Origin::Review, request);
+            view.policy = &compiled.policy;
+            Some((rule, view))
+        })
+    }
+
+    pub(crate) fn index(&self) -> &Index {
+        &self.index
     }
 
     pub(crate) fn rbac(&self) -> &Rbac {
         &self.rbac
     }
 
+    pub(crate) fn selects_by_label(&self) -> bool {
+        self.selects_by_label
+    }
+
+    /// Every key that some rule guards.
+    pub(crate) fn guards(&self) -> &BTreeSet<String> {
+        &self.guards
+    }
+
     pub(crate) fn traces(&self) -> bool {
         self.traces
     }
 
-    /// The part of an AdmissionReview that no loaded rule can read, and that is half of a large one.
-    pub fn unread_in_review(&self) -> Option<Unread> {
-        // `request.object.metadata.managedFields`, and the same in `oldObject`.
-        (!self.has_cel()).then_some(Unread { depth: 4, key: "managedFields" })
-    }
-
-    /// Whether a CEL policy is loaded, which can read any field of any kind.
-    pub(crate) fn has_cel(&self) -> bool {
-        self.entries.iter().any(|entry| entry.stage == Stage::Cel)
-    }
-
-    pub(crate) fn entries(&self) -> &[Entry] {
-        &self.entries
-    }
-
-    /// The loaded rules of one type.
-    pub(crate) fn rules<R: Rule>(&self) -> impl Iterator<Item = &R> {
-        self.entries.iter().filter_map(|entry| (&*entry.rule as &dyn std::any::Any).downcast_ref())
+    pub(crate) fn reads_whole_objects(&self) -> bool {
+        self.reads_whole_objects
     }
 }

@@ -1,20 +1,30 @@
-//! Which requests a policy covers.
+//! What every policy has, whatever its rules: a name, an action and a scope.
 
-use podgate_document::Value;
+use podgate_document::{Invalid, Node, Value};
 use podgate_kubernetes::{Pod, Selector, glob};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::Action;
-use crate::context::Context;
-use crate::facts::Answer;
+use crate::{Action, Answer, View};
 
-/// What every policy has, whatever its rules.
+/// On a policy of any format, this annotation holds its action down to `warn` or `audit`.
+const ACTION_ANNOTATION: &str = "podgate.dev/action";
+
+/// The policy of what the engine finds by itself.
+pub(crate) static BUILT_IN: Policy = Policy::UNNAMED;
+
+/// What the engine knows of a rule's policy.
 #[derive(Clone, Debug)]
-pub(crate) struct Policy {
+pub struct Policy {
+    /// The name that its findings carry.
     pub name: String,
+    /// The most that its findings can lead to. Below `deny`, it changes nothing.
     pub action: Action,
-    pub r#match: Match,
+    /// Whether `action` has been lowered from `deny` for a rollout.
+    pub is_on_trial: bool,
+    /// The requests that it covers.
+    pub scope: Scope,
+    /// Those of them that it leaves alone.
     pub exempt: Exempt,
     /// False for what the API server enforces itself, whatever podgate would allow.
     pub allows_exceptions: bool,
@@ -23,89 +33,102 @@ pub(crate) struct Policy {
 /// The pods to cover: all, unless narrowed here.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-pub(crate) struct Match {
+#[schemars(rename = "Match")]
+pub struct Scope {
     /// Names of namespaces, where `*` stands for any text.
     pub namespaces: Vec<String>,
     /// Namespaces to leave out, written the same way.
     pub exclude_namespaces: Vec<String>,
+    /// Selects by the Namespace's labels.
     pub namespace_selector: Selector,
+    /// Selects by the labels of the pod or pod template.
     pub pod_selector: Selector,
 }
 
 /// The requests to leave alone.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-pub(crate) struct Exempt {
+pub struct Exempt {
     users: Vec<String>,
     groups: Vec<String>,
     runtime_classes: Vec<String>,
 }
 
 impl Policy {
-    /// The policy of the rules that are always on.
-    pub const BUILT_IN: Self = Self {
+    const UNNAMED: Self = Self {
         name: String::new(),
         action: Action::Deny,
-        r#match: Match {
+        is_on_trial: false,
+        scope: Scope {
             namespaces: Vec::new(),
             exclude_namespaces: Vec::new(),
             namespace_selector: Selector::EVERYTHING,
             pod_selector: Selector::EVERYTHING,
         },
         exempt: Exempt { users: Vec::new(), groups: Vec::new(), runtime_classes: Vec::new() },
-        allows_exceptions: false,
+        allows_exceptions: true,
     };
 
     /// A policy that denies, and covers every request.
     pub fn named(name: &str) -> Self {
-        Self { name: name.into(), allows_exceptions: true, ..Self::BUILT_IN }
+        Self { name: name.into(), ..Self::UNNAMED }
     }
 
-    pub fn covers(&self, cx: &Context<'_>) -> Answer<bool> {
+    /// The same, with the name of a document and the action that its annotation asks for.
+    pub fn of(document: Node<'_>) -> Result<Self, Invalid<'_>> {
+        let metadata = document.get("metadata");
+        let mut policy = Self::named(metadata.get("name").text());
+        policy.lower_to(metadata.get("annotations").get(ACTION_ANNOTATION).decode_or_default()?);
+        Ok(policy)
+    }
+
+    /// Whether the policy covers a request.
+    pub fn covers(&self, view: &View<'_>) -> Answer<bool> {
         // As with a webhook's objectSelector, an update cannot slip out by changing its labels.
-        let selects = |labels| self.r#match.pod_selector.matches(labels);
-        let old_pod = || cx.previous.filter(|_| cx.pod().is_some() && cx.owner.is_none());
+        let selects = |labels| self.scope.pod_selector.matches(labels);
+        let old_pod = || view.previous.filter(|_| view.pod().is_some());
         let selected = !self.selects_by_label()
-            || selects(cx.labels())
+            || selects(view.labels())
             || old_pod().is_some_and(|old| selects(old.labels().value()));
-        Ok(selected && !self.exempt.applies(cx) && self.r#match.covers_namespace(cx)?)
+        Ok(selected && !self.exempt.applies(view) && self.scope.covers_namespace(view)?)
     }
 
-    /// Whether an update brings its template under the policy, by labels or by runtime class.
-    pub fn is_entered(&self, cx: &Context<'_>) -> bool {
-        let reaches = |pod: Pod<'_>| {
-            self.r#match.pod_selector.matches(pod.labels().value()) && !self.exempt.has_class(&pod)
-        };
-        cx.previous.is_some_and(|old| !reaches(old))
-            && cx.submitted.is_some_and(reaches)
-            && self.r#match.covers_namespace(cx) != Ok(false)
-    }
-
+    /// Whether a pod's labels decide if it is covered.
     pub fn selects_by_label(&self) -> bool {
-        !self.r#match.pod_selector.is_everything()
+        !self.scope.pod_selector.is_everything()
+    }
+
+    /// Holds the action down for a rollout.
+    pub(crate) fn lower_to(&mut self, action: Action) {
+        self.is_on_trial |= self.action == Action::Deny && action != Action::Deny;
+        self.action = self.action.min(action);
+    }
+
+    /// Whether an update's labels bring a running pod, which the policy covers, under it.
+    pub(crate) fn is_entered(&self, view: &View<'_>) -> bool {
+        let was_left_out = |old: Pod<'_>| !self.scope.pod_selector.matches(old.labels().value());
+        self.selects_by_label() && view.pod().is_some() && view.previous.is_some_and(was_left_out)
     }
 }
 
-impl Match {
-    pub fn covers_namespace(&self, cx: &Context<'_>) -> Answer<bool> {
-        let names = |patterns: &[String]| glob::any_matches(patterns, cx.request.namespace);
+impl Scope {
+    pub(crate) fn covers_namespace(&self, view: &View<'_>) -> Answer<bool> {
+        let names = |patterns: &[String]| glob::any_matches(patterns, view.request.namespace);
         Ok((self.namespaces.is_empty() || names(&self.namespaces))
             && !names(&self.exclude_namespaces)
             && (self.namespace_selector.is_everything()
-                || self.namespace_selector.matches(cx.namespace()?.get("metadata").get("labels"))))
+                || self
+                    .namespace_selector
+                    .matches(view.namespace()?.get("metadata").get("labels"))))
     }
 }
 
 impl Exempt {
-    fn applies(&self, cx: &Context<'_>) -> bool {
-        let user = &cx.request.user;
+    fn applies(&self, view: &View<'_>) -> bool {
+        let user = &view.request.user;
+        let class = || view.template().map(|pod| pod.spec.value().get("runtimeClassName"));
         self.users.iter().any(|name| name == user.name)
             || self.groups.iter().any(|group| user.groups.contains(&group.as_str()))
-            || cx.template().is_some_and(|pod| self.has_class(&pod))
-    }
-
-    fn has_class(&self, pod: &Pod<'_>) -> bool {
-        let class = || pod.spec.value().get("runtimeClassName");
-        self.runtime_classes.iter().any(|exempt| class() == Value::Str(exempt))
+            || self.runtime_classes.iter().any(|exempt| class() == Some(Value::Str(exempt)))
     }
 }

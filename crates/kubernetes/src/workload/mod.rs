@@ -169,6 +169,15 @@ impl<'a> Workload<'a> {
         object.arena().copy(&found)
     }
 
+    /// The first of its paths that leads to no template with containers.
+    pub fn fruitless_path(self, object: Node<'a>) -> Option<&'a str> {
+        self.paths().find(|path| {
+            let mut found = Vec::new();
+            follow(object, path, &mut found);
+            found.iter().all(|template| template.value().get("spec").get("containers").is_null())
+        })
+    }
+
     /// Who submits the workload's pods.
     pub fn controller(self, arena: &'a Arena) -> User<'a> {
         let name = arena.format(format_args!("system:serviceaccount:{}", self.controller));

@@ -9,8 +9,8 @@ use podgate_check::report::print_problems;
 use podgate_check::status::{Status, unless_closed};
 use podgate_cluster::world::{World, WorldArgs};
 use podgate_document::{Arena, Invalid, Node, Position, Value, read_json};
-use podgate_engine::rules::constraints::{answer_review, is_review};
 use podgate_engine::{Origin, Phase, PolicySet, Response, Submitter};
+use podgate_formats::psp_scc::{answer_review, is_review};
 use podgate_input::{File, Input, MAX_FILE_BYTES, PolicyArgs, Problem, Problems};
 use podgate_kubernetes::Request;
 
@@ -142,7 +142,7 @@ impl<W: Write> Reviewer<W> {
         let mut request = Request::from_review(Node::root(arena, review))?;
         if request.namespace.is_empty()
             && self.policies.workloads().get(request.kind).is_some()
-            && self.policies.given().discover(arena, request.kind).namespaced
+            && self.policies.loaded().discover(arena, request.kind).namespaced
         {
             request.namespace = arena.str(&self.caller.namespace);
         }

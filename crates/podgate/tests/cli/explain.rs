@@ -1,6 +1,5 @@
 //! `podgate explain`.
 
-use podgate_engine::rules::catalog;
 use podgate_testbed::podgate;
 
 #[track_caller]
@@ -13,7 +12,7 @@ fn assert_in_order(text: &str, parts: &[&str]) {
 #[test]
 fn rules_are_listed_whole_or_by_family() {
     let all = podgate!().run(&["explain"]).ok().stdout;
-    assert_eq!(all.lines().count(), catalog::pages().count());
+    assert_eq!(all.lines().count(), podgate_formats::rules().count());
     let family = podgate!().run(&["explain", "scc"]).ok().stdout;
     assert!(family.lines().all(|line| line.starts_with("scc/")) && family.contains("scc/exec"));
 }

@@ -9,7 +9,6 @@
 use std::io::{self, Write};
 
 use foldhash::HashMap;
-use podgate_engine::rules::catalog;
 use podgate_input::Place;
 use podgate_kubernetes::pod_security::Level;
 use serde::Serialize;
@@ -48,8 +47,8 @@ pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
         serde_json::to_writer(&mut *out, &strings.object(result))?;
     }
     let problems: Vec<_> = report.problems.iter().map(|p| strings.id(&p.to_string())).collect();
-    let pages = catalog::pages().filter(|page| strings.0.contains_key(page.id));
-    let rules: Vec<_> = pages.map(|page| [page.id, page.summary()]).collect();
+    let pages = podgate_formats::rules().filter(|page| strings.0.contains_key(page.id));
+    let rules: Vec<_> = pages.map(|page| [page.id, page.summary]).collect();
     let [problems, rules, strings] = [inert(&problems)?, inert(&rules)?, inert(&strings.table())?];
     write!(out, r#"],"problems":{problems},"rules":{rules},"strings":{strings}}}{tail}"#)
 }

@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use self::objects::{Binding, Name, Role, RoleKind, SubjectKind, rules_of};
 use super::{Access, Permission};
-use crate::policy::Input;
+use crate::Loader;
 
 const GROUP: &str = "rbac.authorization.k8s.io";
 /// The API server lets this group do anything, before it asks any authorizer.
@@ -49,13 +49,13 @@ struct Rule {
 }
 
 impl Rbac {
-    pub fn load(input: &mut Input<'_>) -> Self {
-        let default = input.default_namespace().to_owned();
-        let roles = input.read(
+    pub fn load(loader: &mut Loader<'_>) -> Self {
+        let default = loader.default_namespace().to_owned();
+        let roles = loader.read(
             |kind| kind.is(GROUP, "Role") || kind.is(GROUP, "ClusterRole"),
             |object| Ok((Name::of(object, &default), Role::read(object)?)),
         );
-        let bindings = input.read(
+        let bindings = loader.read(
             |kind| kind.is(GROUP, "RoleBinding") || kind.is(GROUP, "ClusterRoleBinding"),
             |object| Ok((Name::of(object, &default), Binding::read(object)?)),
         );

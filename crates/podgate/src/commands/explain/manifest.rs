@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
+use podgate_check::batch::{Judge, Read};
 use podgate_document::{Change, diff};
 use podgate_engine::facts::Unanswered;
-use podgate_engine::rules::constraints::{self, Candidate, Explanation};
 use podgate_engine::{Finding, Pending, Verdict};
-
-use podgate_check::batch::{Judge, Read};
+use podgate_formats::psp_scc;
+use podgate_formats::psp_scc::{Candidate, Explanation};
 
 /// Indented lines. Manifests' words are in them, so each stays one line of plain text.
 #[derive(Default)]
@@ -34,7 +34,7 @@ pub fn explain(judge: &Judge, read: Read<'_>, verdict: &Verdict<'_>) -> String {
 
     let facts = judge.asking();
     let explanations = facts.settle(|| {
-        match constraints::explain(read.arena, &judge.policies, &decision.trace, &facts) {
+        match psp_scc::explain(read.arena, &judge.policies, &decision.trace, &facts) {
             Err(Unanswered::Pending) => Err(Pending),
             // A failed look-up is among the decision's own findings.
             answer => Ok(answer.unwrap_or_default()),
@@ -46,7 +46,7 @@ pub fn explain(judge: &Judge, read: Read<'_>, verdict: &Verdict<'_>) -> String {
     out.0
 }
 
-/// Each policy that had a turn, apart from those whose candidates are listed on their own.
+/// Each policy that was tried, apart from those whose candidates are listed on their own.
 fn policies(out: &mut Outline, verdict: &Verdict<'_>, explanations: &[Explanation<'_>]) {
     #[derive(Default)]
     struct Tried<'a> {
@@ -55,8 +55,8 @@ fn policies(out: &mut Outline, verdict: &Verdict<'_>, explanations: &[Explanatio
     }
 
     let mut policies = BTreeMap::<&str, Tried>::new();
-    for turn in &verdict.decision.trace {
-        policies.entry(turn.policy).or_default().is_covered |= turn.covered;
+    for attempt in &verdict.decision.trace {
+        policies.entry(attempt.policy).or_default().is_covered |= attempt.covered;
     }
     // A candidate's errors are shown with it. Its conflicts, if it was chosen, are not among them.
     let candidates = explanations.iter().flat_map(|explanation| &explanation.candidates);

@@ -6,8 +6,6 @@ mod rules;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use podgate_engine::rules::catalog;
-
 use podgate_check::batch::{Judge, JudgeArgs, each_document};
 use podgate_check::report::{self, print_problems};
 use podgate_check::status::Status;
@@ -24,9 +22,11 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Status> {
-        let Some(subject) = &self.subject else { return print(&rules::list(catalog::pages())) };
+        let Some(subject) = &self.subject else {
+            return print(&rules::list(podgate_formats::rules()));
+        };
         let word = subject.to_string_lossy();
-        if let Some(page) = catalog::page(&word) {
+        if let Some(page) = podgate_formats::rule(&word) {
             return print(&rules::page(page));
         }
         // No rule has an extension, so such a word is a file even if it is missing.

@@ -1,25 +1,26 @@
 //! The rules' own pages.
 
 use podgate_document::nearest;
-use podgate_engine::rules::catalog::{self, Page};
+use podgate_engine::RuleInfo;
 
-pub fn page(page: Page) -> String {
-    format!("{}\n\n{}\n", page.id, page.text)
+pub fn page(page: &RuleInfo) -> String {
+    format!("{}\n\n{}\n", page.id, page.text())
 }
 
 /// One line for each rule.
-pub fn list(pages: impl Iterator<Item = Page>) -> String {
+pub fn list(pages: impl Iterator<Item = &'static RuleInfo>) -> String {
     let pages: Vec<_> = pages.collect();
     let width = pages.iter().map(|page| page.id.len()).max().unwrap_or_default();
-    pages.iter().map(|page| format!("{:width$}  {}\n", page.id, page.summary())).collect()
+    pages.iter().map(|page| format!("{:width$}  {}\n", page.id, page.summary)).collect()
 }
 
 /// The rules whose ids have `word` on either side of the `/`.
 pub fn family(word: &str) -> anyhow::Result<String> {
     let part = word.trim_end_matches(['/', '*']);
-    let listed = list(catalog::pages().filter(|page| page.id.split('/').any(|own| own == part)));
+    let listed =
+        list(podgate_formats::rules().filter(|page| page.id.split('/').any(|own| own == part)));
     if listed.is_empty() {
-        let ids = catalog::pages().map(|page| page.id);
+        let ids = podgate_formats::rules().map(|page| page.id);
         let nearest = match word.contains('/') {
             true => nearest(word, ids),
             false => nearest(word, ids.flat_map(|id| id.split('/'))),

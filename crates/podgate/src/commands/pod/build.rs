@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use podgate_engine::rules::builds::{self, BUILDER_IMAGE, Options};
-
-use super::{each_object, finish};
 use podgate_check::report::ObjectFormat;
 use podgate_check::status::Status;
+use podgate_formats::openshift::builds;
+use podgate_formats::openshift::builds::{BUILDER_IMAGE, Options};
 use podgate_input::PolicyArgs;
+
+use super::{each_object, finish};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

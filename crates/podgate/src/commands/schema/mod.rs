@@ -4,16 +4,17 @@ mod structural;
 
 use std::io::Write;
 
+use podgate_check::report;
+use podgate_check::status::Status;
+use podgate_cluster::policies::{self, OwnKind};
 use podgate_document::{Arena, read_json, to_yaml};
-use podgate_engine::policy::{API_VERSION, PodPolicySpec, PolicyExceptionSpec};
+use podgate_engine::policy::{API_VERSION, PolicyExceptionSpec};
+use podgate_formats::pod_policy::PodPolicySpec;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
 use self::structural::structural;
-use podgate_check::report;
-use podgate_check::status::Status;
-use podgate_cluster::policies::{self, OwnKind};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use generator::{ACCOUNTS, GROUPS, Generator, RUNTIME_CLASSES, USERS};
 use podgate_document::{Arena, read_json};
-use podgate_engine::{LoadOptions, PolicySet};
+use podgate_engine::LoadOptions;
 use podgate_kubernetes::api;
 use podgate_testbed::{
     Answer, Api, ControlPlane, Program, Reply, Review, Version, eventually, json_lines, pod,
@@ -47,7 +47,7 @@ fn the_same_policies_are_invalid(api: &Api, random: &mut Generator) {
         let policy = random.doubtful_policy();
         let (arena, text) = (Arena::new(), policy.to_string());
         let documents = [read_json(&arena, &text).unwrap()];
-        let ours = PolicySet::load(&arena, &documents, &LoadOptions::default()).err();
+        let ours = podgate_formats::load(&arena, &documents, &LoadOptions::default()).err();
         let theirs = api.dry_run().create(&policy);
         assert!(matches!(theirs.code, 201 | 422), "{theirs}");
         refused += usize::from(ours.is_some());

@@ -1,0 +1,10 @@
+//! CEL as admission runs it: matching, inputs, budgets, and patches made of values.
+
+pub mod convert;
+pub mod documents;
+pub mod matching;
+pub mod read;
+pub mod session;
+
+/// The API group of Kubernetes' own admission policies.
+pub const GROUP: &str = "admissionregistration.k8s.io";

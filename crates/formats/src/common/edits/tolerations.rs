@@ -1,0 +1,97 @@
+//! Tolerations that the API server would accept.
+
+use podgate_document::{Arena, Value};
+use podgate_kubernetes::names;
+use podgate_kubernetes::patch::merge;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "Written")]
+#[schemars(with = "Written")]
+pub(crate) struct Toleration(Written);
+
+/// A toleration, as in a pod.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[schemars(rename = "TolerationFields")]
+struct Written {
+    key: String,
+    /// `Equal`, the default, or `Exists`.
+    operator: String,
+    value: String,
+    /// `NoSchedule`, `PreferNoSchedule` or `NoExecute`. Without one, all three.
+    effect: String,
+    toleration_seconds: Option<i64>,
+}
+
+impl TryFrom<Written> for Toleration {
+    type Error = String;
+
+    fn try_from(written: Written) -> Result<Self, String> {
+        let Written { key, operator, value, effect, toleration_seconds } = &written;
+        let exists = operator == "Exists";
+        let fault = if !["", "Equal", "Exists"].contains(&operator.as_str()) {
+            "`operator` must be `Equal` or `Exists`"
+        } else if !["", "NoSchedule", "PreferNoSchedule", "NoExecute"].contains(&effect.as_str()) {
+            "`effect` must be `NoSchedule`, `PreferNoSchedule` or `NoExecute`"
+        } else if key.is_empty() && !exists {
+            "`operator` must be `Exists` when `key` is empty"
+        } else if !key.is_empty() && !names::qualified_name(key).is_empty() {
+            "`key` must be a valid label key"
+        } else if exists && !value.is_empty() {
+            "`value` must be empty when `operator` is `Exists`"
+        } else if !names::label_value(value).is_empty() {
+            "`value` must be a valid label value"
+        } else if toleration_seconds.is_some() && effect != "NoExecute" {
+            "`effect` must be `NoExecute` when `tolerationSeconds` is set"
+        } else {
+            return Ok(Self(written));
+        };
+        Err(fault.into())
+    }
+}
+
+impl Toleration {
+    /// Whether this is for one of the two keys that the API server adds to every pod.
+    pub fn is_built_in(toleration: &Value<'_>) -> bool {
+        let key = toleration.get("key").text();
+        key == "node.kubernetes.io/not-ready" || key == "node.kubernetes.io/unreachable"
+    }
+
+    /// A pod's tolerations with `all` in place of its own for the same keys. New keys go before
+    /// the built-in ones at the end, where they would stand had the author written them.
+    pub fn overriding<'a>(all: &'a [Self], arena: &'a Arena, own: Value<'a>) -> Value<'a> {
+        let merged = merge::overridden(arena, own, "key", Self::values(all, arena));
+        let mut is_new = merge::lacks(own, "key");
+        let new = all.iter().filter(|Self(written)| is_new(&written.key)).count();
+        if new == 0 {
+            return merged;
+        }
+        let mut items = merged.items().to_vec();
+        let kept = &items[..items.len() - new];
+        let end = kept.iter().rposition(|it| !Self::is_built_in(it)).map_or(0, |last| last + 1);
+        items[end..].rotate_right(new);
+        arena.list(items)
+    }
+
+    /// What tells one toleration from another.
+    pub fn identity(toleration: Value<'_>) -> ([&str; 4], Option<i64>) {
+        let [key, operator, value, effect] =
+            ["key", "operator", "value", "effect"].map(|field| toleration.get(field).text());
+        let operator = if operator.is_empty() { "Equal" } else { operator };
+        ([key, operator, value, effect], toleration.get("tolerationSeconds").as_int())
+    }
+
+    /// Each as the API server stores it, without empty fields.
+    pub fn values<'a>(all: &'a [Self], arena: &'a Arena) -> &'a [Value<'a>] {
+        arena.collect(all.iter().map(|Self(written)| {
+            let Written { key, operator, value, effect, toleration_seconds } = written;
+            let texts =
+                [("key", key), ("operator", operator), ("value", value), ("effect", effect)];
+            let set = texts.into_iter().filter(|(_, text)| !text.is_empty());
+            let seconds = toleration_seconds.map(|seconds| ("tolerationSeconds", seconds.into()));
+            arena.map(set.map(|(field, text)| (field, text.as_str().into())).chain(seconds))
+        }))
+    }
+}

@@ -1,0 +1,29 @@
+//! OpenShift's image policy and build settings.
+
+use podgate_engine::{Compiled, Format, Loader, PolicyKind, RuleInfo};
+
+pub mod builds;
+mod catalog;
+mod image_policy;
+
+/// OpenShift's own admission plugins, other than SecurityContextConstraints.
+pub(crate) struct OpenShift;
+
+impl Format for OpenShift {
+    fn name(&self) -> &'static str {
+        "openshift"
+    }
+
+    fn kinds(&self) -> &'static [PolicyKind] {
+        &[image_policy::KIND, builds::CLUSTER_KIND, builds::DEFAULTS_KIND, builds::OVERRIDES_KIND]
+    }
+
+    fn rules(&self) -> &'static [RuleInfo] {
+        catalog::RULES
+    }
+
+    fn compile(&self, loader: &mut Loader<'_>) -> Vec<Compiled> {
+        // These run before a PodPolicy's: a local name means a stream before it can mean Docker Hub.
+        builds::compile(loader).into_iter().chain(image_policy::compile(loader)).collect()
+    }
+}

@@ -1,0 +1,180 @@
+//! Fills in what a new pod leaves unset.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use foldhash::HashSet;
+use podgate_document::Value;
+use podgate_engine::{
+    Action, Answer, Compiled, Edits, Event, Finding, Findings, Policy, Rule, Stage, View,
+};
+use podgate_kubernetes::ContainerKind;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{PodPolicy, sections};
+use crate::common::edits::{
+    Annotations, Labels, ObjectName, Plan, Resources, Toleration, Variable, pairs,
+};
+
+const RULE: &str = "defaults/unset";
+
+/// What a new pod gets where it says nothing itself. Of several policies, the first by name wins.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Defaults {
+    #[schemars(with = "BTreeMap<String, String>")]
+    labels: Labels,
+    #[schemars(with = "BTreeMap<String, String>")]
+    #[serde(deserialize_with = "crate::common::edits::annotations")]
+    annotations: Annotations,
+    #[schemars(with = "BTreeMap<String, String>")]
+    node_selector: Labels,
+    /// Each is added unless the pod has a toleration for its key.
+    tolerations: Vec<Toleration>,
+    /// Each is added to every container that has no variable of its name.
+    #[serde(deserialize_with = "crate::common::edits::distinct")]
+    env: Vec<Variable>,
+    /// For each container. A request above its limit, or a limit below its request, is left out.
+    resources: Resources,
+    #[serde(deserialize_with = "crate::common::edits::distinct")]
+    image_pull_secrets: Vec<SecretName>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct SecretName {
+    #[schemars(with = "String")]
+    name: ObjectName,
+}
+
+impl AsRef<str> for SecretName {
+    fn as_ref(&self) -> &str {
+        &self.name
+    }
+}
+
+/// One policy's defaults.
+struct Fill {
+    defaults: Defaults,
+    /// Policies with the same number are applied in one edit, so that the cost of many stays
+    /// linear. One that selects by label has its own, as it must see the labels of those before it.
+    batch: usize,
+}
+
+pub(super) fn compile(policies: &[PodPolicy]) -> Vec<Compiled> {
+    let mut batch = 0;
+    let compile = |(policy, defaults): (Policy, Defaults)| {
+        let step = usize::from(policy.selects_by_label());
+        let rule = Fill { defaults, batch: batch + step };
+        batch += 2 * step;
+        Compiled::new(policy, Stage::Defaults, rule)
+    };
+    sections(policies, |spec| spec.defaults.clone()).map(compile).collect()
+}
+
+impl Rule for Fill {
+    fn mutate<'a>(&'a self, view: &View<'a>, edits: &mut Edits<'a>) -> Answer<()> {
+        let joined = edits.join_next(view, self, |next| next.batch == self.batch)?;
+        let sources: Vec<_> =
+            joined.iter().map(|(policy, rule)| (policy.name.as_str(), &rule.defaults)).collect();
+        let env = view.arena.list(
+            sources.iter().flat_map(|(_, it)| Variable::values(&it.env, view.arena)).copied(),
+        );
+        if edits.has_room_for(env, view.new_containers().len()) {
+            let is_waived = |policy: &str, container| {
+                view.exception_for(&Finding { rule: RULE, policy, container, ..Finding::default() })
+                    .is_some()
+            };
+            plan(view, &sources, view.has_exceptions().then_some(&is_waived)).apply_all(edits);
+        }
+        Ok(())
+    }
+
+    /// A pod is never denied for lacking a default, but a policy on trial says what it would fill.
+    fn validate<'a>(&'a self, view: &View<'a>, findings: &mut Findings<'a>) -> Answer<()> {
+        if view.policy().action != Action::Deny {
+            plan(view, &[("", &self.defaults)], None).report(view, findings);
+        }
+        Ok(())
+    }
+}
+
+/// Defaults, and the name of their policy.
+type Source<'a> = (&'a str, &'a Defaults);
+/// Tells whether an exception waives a policy's defaults for the pod, or for this container.
+type IsWaived<'f, 'a> = &'f dyn Fn(&str, Option<&'a str>) -> bool;
+
+fn plan<'a>(
+    view: &View<'a>,
+    sources: &[Source<'a>],
+    is_waived: Option<IsWaived<'_, 'a>>,
+) -> Plan<'a> {
+    let (arena, mut plan) = (view.arena, Plan::default());
+    let Some((pod, event)) = view.pod() else { return plan };
+    let for_place = |container| match is_waived {
+        Some(is_waived) => {
+            sources.iter().copied().filter(|source| !is_waived(source.0, container)).collect()
+        }
+        None => Cow::Borrowed(sources),
+    };
+    plan.under(RULE);
+    if event == Event::Create {
+        let sources = for_place(None);
+        let mut taken = [(); 3].map(|()| HashSet::default());
+        for &(policy, defaults) in sources.iter() {
+            let [labels, annotations, node_selector] = &mut taken;
+            plan.by(policy)
+                .fill_keys(pod.labels(), pairs(&defaults.labels).filter(|it| labels.insert(it.0)));
+            plan.fill_annotations(
+                pod.annotations(),
+                pairs(&defaults.annotations).filter(|it| annotations.insert(it.0)),
+            );
+            plan.fill_keys(
+                pod.spec.get("nodeSelector"),
+                pairs(&defaults.node_selector).filter(|it| node_selector.insert(it.0)),
+            );
+        }
+        let tolerations =
+            first_of_each(&sources, "key", |it| Toleration::values(&it.tolerations, arena));
+        plan.fill_from(pod.spec.get("tolerations"), "key", &tolerations);
+        let secret = |secret: &'a SecretName| arena.map([("name", secret.as_ref().into())]);
+        let secrets = first_of_each(&sources, "name", |it| {
+            arena.collect(it.image_pull_secrets.iter().map(secret))
+        });
+        plan.fill_from(pod.spec.get("imagePullSecrets"), "name", &secrets);
+    }
+    let variables = |sources: &[Source<'a>]| {
+        first_of_each(sources, "name", |it| Variable::values(&it.env, arena))
+    };
+    let (all_variables, shared) = (variables(sources), pod.spec.value().get("resources"));
+    for container in view.new_containers() {
+        let own = for_place(Some(container.name));
+        let fewer = (own.len() < sources.len()).then(|| variables(&own));
+        plan.within(container.name)
+            .fill_variables(container.node.get("env"), fewer.as_ref().unwrap_or(&all_variables));
+        if container.kind != ContainerKind::Ephemeral {
+            let requirements = own.iter().map(|&(policy, defaults)| (policy, &defaults.resources));
+            Resources::fill_all(&mut plan, requirements, container.node.get("resources"), shared);
+        }
+    }
+    plan
+}
+
+/// The policies' items, each with its policy. For each value of `field`, the first policy wins.
+fn first_of_each<'a>(
+    sources: &[Source<'a>],
+    field: &str,
+    items: impl Fn(&'a Defaults) -> &'a [Value<'a>],
+) -> Vec<(&'a str, Value<'a>)> {
+    let (mut all, mut taken) = (Vec::<(&str, Value)>::new(), HashSet::default());
+    for (index, &(policy, defaults)) in sources.iter().enumerate() {
+        let first = all.len();
+        let new = items(defaults).iter().filter(|item| !taken.contains(item.get(field).text()));
+        all.extend(new.map(|&item| (policy, item)));
+        if index + 1 < sources.len() {
+            taken.extend(all[first..].iter().map(|(_, item)| item.get(field).text()));
+        }
+    }
+    all
+}

@@ -1,0 +1,133 @@
+//! Judges the final images by one policy.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use podgate_document::Path;
+use podgate_engine::{Action, Answer, Finding, Findings, Rule, View};
+use podgate_kubernetes::image::{DOCKER_IMAGE, ImageField, Reference, is_build};
+use podgate_kubernetes::words::quoted;
+
+use super::mutation::stays_as_written;
+use super::plan::{Outcome, Plan};
+use super::prefix::Prefix;
+use super::{ALLOW, DENY_TAGS, PIN, REQUIRE_DIGEST, REWRITE, Section, Settings, finding};
+use crate::common::image_changes::{self, INVALID, Writable};
+
+/// A message lists this many allowed prefixes.
+const LISTED_PREFIXES: usize = 8;
+
+pub(super) struct Checks(pub Arc<Settings>);
+
+impl Rule for Checks {
+    fn validate<'a>(&'a self, view: &View<'a>, findings: &mut Findings<'a>) -> Answer<()> {
+        if view.pod().is_none() && !is_build(view.request.kind) {
+            return Ok(());
+        }
+        let (mut plan, writable) = (self.unapplied_plan(view)?, Writable::of(view));
+        // A milder policy's finding must not stand in for this one's.
+        let is_failure = |finding: &&Finding| {
+            matches!(finding.rule, PIN | REWRITE) && finding.action >= view.action()
+        };
+        let failed: HashSet<Path> =
+            findings.so_far().iter().filter(is_failure).map(|finding| finding.path).collect();
+        for field in image_changes::changed(view).iter().filter(|field| !field.names_stream()) {
+            let written = match parse(field) {
+                Ok(written) => written,
+                Err(cause) => {
+                    let predicate = format_args!("is not valid: {cause}");
+                    findings.report(finding(view, INVALID, field, field.image.text(), predicate));
+                    continue;
+                }
+            };
+            let mut is_explained = !failed.is_empty() && failed.contains(&field.image.path());
+            let Outcome { image, failure, .. } = match &mut plan {
+                Some(plan) if writable.includes(field) => plan.outcome(view, field),
+                _ => Outcome::default(),
+            };
+            if let Some(failure) = failure.filter(|_| !is_explained) {
+                findings.report(Finding { policy: "", ..failure });
+                is_explained = true;
+            }
+            self.judge(view, findings, field, &image.unwrap_or(written), is_explained);
+        }
+        plan.map_or(Ok(()), |plan| plan.answered())
+    }
+}
+
+impl Checks {
+    /// The changes to imagine before judging, where the object does not get them: a policy that
+    /// only reports says what enforcing it would deny.
+    fn unapplied_plan<'a>(&'a self, view: &View<'a>) -> Answer<Option<Plan<'a>>> {
+        let is_enforced = view.policy().action == Action::Deny;
+        if is_enforced && !stays_as_written(view) {
+            return Ok(None);
+        }
+        let mut covering = view.covering::<Self>()?;
+        covering.retain(|(policy, _)| policy.action == Action::Deny);
+        covering.extend((!is_enforced).then_some((view.policy(), self)));
+        let sections = covering
+            .into_iter()
+            .map(|(policy, rule)| Section { policy: &policy.name, settings: &rule.0 });
+        Ok(Some(Plan::new(sections)))
+    }
+
+    /// `is_explained` tells that a finding already says why the image has no digest.
+    fn judge<'a>(
+        &self,
+        view: &View<'a>,
+        findings: &mut Findings<'a>,
+        field: &ImageField<'a>,
+        image: &Reference<'a>,
+        mut is_explained: bool,
+    ) {
+        let settings = &self.0;
+        let mut report = |rule, predicate: std::fmt::Arguments<'_>, help| {
+            findings.report(Finding {
+                help: Some(help),
+                ..finding(view, rule, field, image, predicate)
+            });
+            view.exception(rule, field.container()).is_none()
+        };
+        if !settings.allows(image) {
+            let allowed = summed_up(&settings.allow.prefixes);
+            let predicate = format_args!("is not from an allowed registry or path ({allowed})");
+            is_explained |= report(ALLOW, predicate, "use an image under one of `images.allow`");
+        }
+        if settings.denies_tag(image) {
+            let tag = quoted(image.effective_tag().unwrap_or_default());
+            let has = if image.tag.is_some() { "has" } else { "has no tag, and so means" };
+            let predicate = format_args!("{has} the denied tag {tag}");
+            is_explained |= report(DENY_TAGS, predicate, "name a fixed version");
+        }
+        if image.digest.is_some()
+            || settings.pin
+                && (is_explained || !settings.require_digest && view.is_mirror_from_node())
+        {
+            return;
+        }
+        if settings.require_digest {
+            report(REQUIRE_DIGEST, format_args!("has no digest"), "add `@sha256:...` to the image");
+        } else if settings.pin {
+            let help = "add `@sha256:...` to the image, or see why it was not mutated";
+            report(PIN, format_args!("is not pinned to a digest"), help);
+        }
+    }
+}
+
+fn parse<'a>(field: &ImageField<'a>) -> Result<Reference<'a>, String> {
+    match field.target() {
+        target if target.kind == DOCKER_IMAGE => {
+            Reference::parse(target.name).map_err(|error| error.to_string())
+        }
+        target => Err(format!("unknown kind {}", quoted(target.kind))),
+    }
+}
+
+fn summed_up(prefixes: &[Prefix]) -> String {
+    let listed: Vec<_> = prefixes.iter().take(LISTED_PREFIXES).map(Prefix::as_str).collect();
+    match prefixes.len() - listed.len() {
+        0 => listed.join(", "),
+        more => format!("{} and {more} more", listed.join(", ")),
+    }
+}

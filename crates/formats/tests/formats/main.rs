@@ -1,0 +1,23 @@
+//! Each format, run by the engine.
+
+mod admission;
+mod annotations;
+mod binding;
+mod builds;
+mod cel;
+mod edits;
+mod exceptions;
+mod fix;
+mod images;
+mod images_openshift;
+mod images_references;
+mod legacy;
+mod pod_security;
+mod psp;
+mod rbac;
+mod relabelling;
+mod scc;
+mod support;
+mod well_formed;
+mod workloads;
+mod yunikorn;
