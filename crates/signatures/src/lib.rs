@@ -1,0 +1,1 @@
+//! Checks signatures of images.
