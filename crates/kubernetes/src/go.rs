@@ -1,5 +1,7 @@
 //! Go's ways of reading and printing values, which show in Kubernetes' behaviour and messages.
 
+pub mod time;
+
 use std::fmt::{self, Display, Write};
 
 /// `strconv.ParseBool`.

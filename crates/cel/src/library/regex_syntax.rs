@@ -6,6 +6,8 @@
 
 use std::fmt::Write;
 
+use foldhash::HashSet;
+
 use crate::error::Parsed;
 
 const MAX_REPEAT: usize = 1000;
@@ -27,6 +29,7 @@ pub(super) fn translate(source: &str) -> Parsed<Translation> {
         states: 0,
         last: None,
         may_name_class: true,
+        names: HashSet::default(),
     };
     translator.pattern()?;
     Ok(Translation { pattern: translator.out, states: translator.states })
@@ -43,6 +46,8 @@ struct Translator<'s> {
     last: Option<usize>,
     /// False once the rest is known to hold no `:]`, so that it is searched only once.
     may_name_class: bool,
+    /// The names of the groups so far.
+    names: HashSet<&'s str>,
 }
 
 fn fault<T>(what: &str, piece: &str) -> Parsed<T> {
@@ -150,9 +155,9 @@ impl<'s> Translator<'s> {
         Ok(())
     }
 
-    /// Nothing reads a capture, so every group becomes a plain one.
     fn group(&mut self, start: &'s str) -> Parsed<()> {
         self.last = None;
+        let mut opening = String::from("(");
         if self.eat("?P<") || self.eat("?<") {
             let Some((name, after)) = self.rest.split_once('>') else {
                 return fault("invalid named capture", start);
@@ -160,6 +165,10 @@ impl<'s> Translator<'s> {
             self.rest = after;
             if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
                 return fault("invalid named capture", self.since(start));
+            }
+            // Unlike Go, the crate refuses a name that is used twice or starts with a digit.
+            if !name.starts_with(|c: char| c.is_ascii_digit()) && self.names.insert(name) {
+                opening = format!("(?P<{name}>");
             }
         } else if self.eat("?") {
             self.rest = self.rest.trim_start_matches(['i', 'm', 's', 'U', '-']);
@@ -174,7 +183,7 @@ impl<'s> Translator<'s> {
             }
             return Ok(());
         }
-        self.out.push_str("(?:");
+        self.out.push_str(&opening);
         self.open.push(self.states);
         Ok(())
     }
