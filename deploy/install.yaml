@@ -363,7 +363,7 @@ spec:
                       type: string
                     type: array
                   namespaceSelector:
-                    description: Selects by labels. An empty selector selects everything.
+                    description: Selects by the Namespace's labels.
                     properties:
                       matchExpressions:
                         items:
@@ -397,7 +397,7 @@ spec:
                       type: string
                     type: array
                   podSelector:
-                    description: Selects by labels. An empty selector selects everything.
+                    description: Selects by the labels of the pod or pod template.
                     properties:
                       matchExpressions:
                         items:
@@ -504,7 +504,9 @@ spec:
                       type: string
                     template:
                       description: The path to the pod template (its `metadata` and
-                        `spec`), such as `spec.template`.
+                        `spec`), such as `spec.template`. `[*]` after a field steps
+                        into each item of a list. Give a kind one entry for each of
+                        its paths.
                       type: string
                   required:
                   - group
@@ -609,13 +611,36 @@ spec:
           spec:
             description: Which rules to waive, for which pods, why, and until when.
             properties:
+              allow:
+                description: Limits the exception to these values. A field that is
+                  left out sets no limit.
+                properties:
+                  capabilities:
+                    description: The capabilities that containers may add, such as
+                      `NET_RAW`.
+                    items:
+                      type: string
+                    type: array
+                  hostPaths:
+                    description: The paths that `hostPath` volumes may have, where
+                      `*` stands for any text.
+                    items:
+                      type: string
+                    type: array
+                  hostPorts:
+                    description: The host ports that containers may use.
+                    items:
+                      format: int64
+                      type: integer
+                    type: array
+                type: object
               expires:
                 description: 'When it stops applying: an RFC 3339 time, or a date,
                   which means its first moment in UTC.'
                 type: string
               match:
-                description: 'The pods and containers to waive the rules for: all,
-                  unless narrowed here.'
+                description: The pods and containers to waive the rules for. Without
+                  this, or with an empty list of namespaces or images, there are none.
                 properties:
                   containers:
                     description: Names of containers, written the same way. If given,
@@ -625,6 +650,13 @@ spec:
                     type: array
                   excludeNamespaces:
                     description: Namespaces to leave out, written the same way.
+                    items:
+                      type: string
+                    type: array
+                  images:
+                    description: Images, such as `quay.io/team/agent` or `quay.io/team/*`.
+                      If given, a finding on the pod itself is waived only if every
+                      container has one of them.
                     items:
                       type: string
                     type: array
@@ -659,6 +691,7 @@ spec:
                     type: object
                   namespaces:
                     description: Names of namespaces, where `*` stands for any text.
+                      `["*"]` means everywhere.
                     items:
                       type: string
                     type: array
@@ -692,6 +725,12 @@ spec:
                         type: object
                     type: object
                 type: object
+              policies:
+                description: Names of policies, written the same way. With `rules`,
+                  both must match. One of the two is required.
+                items:
+                  type: string
+                type: array
               reason:
                 description: Why these pods need it.
                 type: string
@@ -702,7 +741,6 @@ spec:
                   type: string
                 type: array
             required:
-            - rules
             - reason
             type: object
           status:

@@ -45,7 +45,7 @@ impl<'a> Response<'a> {
     pub fn new(arena: &'a Arena, request: &Request<'a>, decision: &Decision<'a>) -> Self {
         let with = |action| decision.findings.iter().filter(move |f| f.action == action);
         let mut response = match with(Action::Deny).next() {
-            Some(first) => Self::refusal(request.uid, first.reason, joined(with(Action::Deny))),
+            Some(first) => Self::refusal(request.uid, first.reason, denial(with(Action::Deny))),
             None => Self { uid: request.uid, allowed: true, ..Self::default() },
         };
         let changes = diff(arena, request.object, decision.object);
@@ -55,7 +55,7 @@ impl<'a> Response<'a> {
             response.patch = Some(BASE64_STANDARD.encode(patch));
             response.patch_type = Some("JSONPatch");
         }
-        response.warnings = warnings(sentences(with(Action::Warn)).map(|said| said.1));
+        response.warnings = warnings(sentences(with(Action::Warn)));
         response.audit_annotations = audit_annotations(arena, decision, response.is_patch());
         response
     }
@@ -99,6 +99,30 @@ fn sentences<'a: 'f, 'f>(
     })
 }
 
+/// The findings in their own words, and then the policies and rules that they come from.
+fn denial<'a: 'f, 'f>(findings: impl Iterator<Item = &'f Finding<'a>> + Clone) -> String {
+    const MOST_NAMED: usize = 32;
+    let (mut message, mut sources) = (joined(findings.clone()), Vec::new());
+    for source in findings.map(|finding| (finding.policy, finding.rule)) {
+        if sources.len() < MOST_NAMED && !sources.contains(&source) {
+            sources.push(source);
+        }
+    }
+    sources.sort_by_key(|&(policy, _)| policy);
+    message.push_str(if message.ends_with('\n') { "[" } else { " [" });
+    for (index, rules) in sources.chunk_by(|a, b| a.0 == b.0).enumerate() {
+        message.push_str(if index > 0 { "; " } else { "" });
+        if let Some((policy, _)) = rules.first().filter(|(policy, _)| !policy.is_empty()) {
+            message.extend(["policy ", policy, ", "]);
+        }
+        message.push_str(if rules.len() > 1 { "rules " } else { "rule " });
+        for (index, (_, rule)) in rules.iter().enumerate() {
+            message.extend([if index > 0 { ", " } else { "" }, rule]);
+        }
+    }
+    message + "]"
+}
+
 fn joined<'a: 'f, 'f>(findings: impl Iterator<Item = &'f Finding<'a>>) -> String {
     let (mut message, mut heading) = (String::new(), None);
     for (finding, sentence) in sentences(findings) {
@@ -118,10 +142,13 @@ fn joined<'a: 'f, 'f>(findings: impl Iterator<Item = &'f Finding<'a>>) -> String
 }
 
 /// Warnings travel in HTTP headers, where the API server drops any with a control character.
-fn warnings<'a>(sentences: impl Iterator<Item = &'a str>) -> Vec<String> {
+fn warnings<'a: 'f, 'f>(
+    sentences: impl Iterator<Item = (&'f Finding<'a>, &'a str)>,
+) -> Vec<String> {
     let mut room = MAX_WARNING_BYTES;
-    let fitted = sentences.map_while(|sentence| {
-        let warning = (room > 0).then(|| clipped(sentence, room).to_string())?;
+    let fitted = sentences.map_while(|(finding, sentence)| {
+        let lead = if finding.would_deny { "would be denied: " } else { "" };
+        let warning = (room > 0).then(|| format!("{lead}{}", clipped(sentence, room)))?;
         room = room.saturating_sub(warning.len());
         Some(warning.replace(char::is_control, " "))
     });

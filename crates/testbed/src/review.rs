@@ -112,7 +112,7 @@ impl fmt::Display for Review {
 #[derive(Clone, Debug)]
 pub struct Answer {
     pub allowed: bool,
-    /// `status.message`, or empty.
+    /// `status.message` without the policies and rules that end it, or empty.
     pub message: String,
     pub warnings: Vec<String>,
     /// The operations of the JSON Patch; empty when there is none.
@@ -145,9 +145,11 @@ impl Answer {
         }
         let warnings: Option<_> =
             serde_json::from_value(response["warnings"].clone()).expect("a list of warnings");
+        let message = response["status"]["message"].as_str().unwrap_or_default();
+        let sources = ["[policy ", "[rule"].iter().filter_map(|start| message.rfind(start)).max();
         Self {
             allowed: response["allowed"].as_bool().expect("a verdict"),
-            message: response["status"]["message"].as_str().unwrap_or_default().into(),
+            message: message[..sources.unwrap_or(message.len())].trim_end_matches(' ').into(),
             warnings: warnings.unwrap_or_default(),
             patch,
             object,

@@ -89,7 +89,7 @@ spec:
                           required:
                           - key
                           - operator
-                    description: Selects by labels. An empty selector selects everything.
+                    description: Selects by the Namespace's labels.
                   podSelector:
                     type: object
                     properties:
@@ -118,7 +118,7 @@ spec:
                           required:
                           - key
                           - operator
-                    description: Selects by labels. An empty selector selects everything.
+                    description: Selects by the labels of the pod or pod template.
                 description: "The pods to cover: all, unless narrowed here."
               exempt:
                 type: object
@@ -148,7 +148,7 @@ spec:
                       type: string
                     template:
                       type: string
-                      description: The path to the pod template (its `metadata` and `spec`), such as `spec.template`.
+                      description: The path to the pod template (its `metadata` and `spec`), such as `spec.template`. `[*]` after a field steps into each item of a list. Give a kind one entry for each of its paths.
                   description: A further kind that holds a pod template.
                   required:
                   - group
@@ -509,6 +509,11 @@ spec:
                 items:
                   type: string
                 description: Rule ids, such as `pod-security/host-namespaces`, where `*` stands for any text.
+              policies:
+                type: array
+                items:
+                  type: string
+                description: Names of policies, written the same way. With `rules`, both must match. One of the two is required.
               match:
                 type: object
                 properties:
@@ -516,7 +521,7 @@ spec:
                     type: array
                     items:
                       type: string
-                    description: Names of namespaces, where `*` stands for any text.
+                    description: Names of namespaces, where `*` stands for any text. `["*"]` means everywhere.
                   excludeNamespaces:
                     type: array
                     items:
@@ -585,7 +590,32 @@ spec:
                     items:
                       type: string
                     description: Names of containers, written the same way. If given, findings on the pod itself stand.
-                description: "The pods and containers to waive the rules for: all, unless narrowed here."
+                  images:
+                    type: array
+                    items:
+                      type: string
+                    description: Images, such as `quay.io/team/agent` or `quay.io/team/*`. If given, a finding on the pod itself is waived only if every container has one of them.
+                description: The pods and containers to waive the rules for. Without this, or with an empty list of namespaces or images, there are none.
+              allow:
+                type: object
+                properties:
+                  capabilities:
+                    type: array
+                    items:
+                      type: string
+                    description: The capabilities that containers may add, such as `NET_RAW`.
+                  hostPaths:
+                    type: array
+                    items:
+                      type: string
+                    description: The paths that `hostPath` volumes may have, where `*` stands for any text.
+                  hostPorts:
+                    type: array
+                    items:
+                      type: integer
+                      format: int64
+                    description: The host ports that containers may use.
+                description: Limits the exception to these values. A field that is left out sets no limit.
               reason:
                 type: string
                 description: Why these pods need it.
@@ -594,7 +624,6 @@ spec:
                 description: "When it stops applying: an RFC 3339 time, or a date, which means its first moment in UTC."
             description: Which rules to waive, for which pods, why, and until when.
             required:
-            - rules
             - reason
           status:
             type: object

@@ -3,6 +3,7 @@
 mod binding;
 mod catalog;
 mod mutation;
+mod reapply;
 mod run;
 mod size;
 mod well_formed;

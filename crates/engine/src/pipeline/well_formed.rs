@@ -115,19 +115,20 @@ fn each_container_list<'a>(
     for (step, child) in
         items.chain(value.entries().iter().map(|&(key, child)| (Step::Key(key), child)))
     {
-        match (step, child) {
-            (
-                Step::Key(key @ ("containers" | "initContainers" | "ephemeralContainers")),
-                Value::List([_, ..]),
-            ) => found(steps, key),
-            // The server writes the first two, and a Rollout's plugins take any settings.
-            (Step::Key("status" | "managedFields" | "plugin" | "plugins"), _) => {}
-            (_, Value::List(_) | Value::Map(_)) => {
-                steps.push(step);
-                each_container_list(child, steps, found);
-                steps.pop();
-            }
-            _ => {}
+        if let (
+            Step::Key(key @ ("containers" | "initContainers" | "ephemeralContainers")),
+            Value::List([_, ..]),
+        ) = (step, child)
+        {
+            found(steps, key);
+        }
+        // The server writes the first two, and a Rollout's plugins take any settings.
+        let is_foreign =
+            matches!(step, Step::Key("status" | "managedFields" | "plugin" | "plugins"));
+        if matches!(child, Value::List(_) | Value::Map(_)) && !is_foreign {
+            steps.push(step);
+            each_container_list(child, steps, found);
+            steps.pop();
         }
     }
 }

@@ -12,6 +12,9 @@ pub(crate) fn all<'a>(view: &View<'a>) -> Vec<ImageField<'a>> {
         return Vec::new();
     }
     let mut fields = ImageField::among(view.request.kind, view.template(), view.object());
+    if view.owner.is_some() || view.pod().is_none() {
+        fields.retain(|field| !is_placeholder(field));
+    }
     if has_image_trigger(view) {
         fields.retain(|field| field.container().is_none() || !field.image.text().trim().is_empty());
     }
@@ -73,6 +76,18 @@ impl Writable {
             _ => false,
         }
     }
+}
+
+/// Whether the image is the word that Istio replaces as it injects a pod.
+pub(crate) fn is_placeholder(field: &ImageField<'_>) -> bool {
+    field.container().is_some() && field.image.text() == "auto"
+}
+
+/// Whether the node must already have the image, under the very name that is written.
+pub(crate) fn is_never_pulled(view: &View<'_>, field: &ImageField<'_>) -> bool {
+    let Some((holder, _)) = field.image.path().split_last() else { return false };
+    let holder = view.request.object.at(holder);
+    ["imagePullPolicy", "pullPolicy"].iter().any(|key| holder.get(key).text() == "Never")
 }
 
 /// A DeploymentConfig leaves an image blank for a trigger to fill in, by an update that is judged.

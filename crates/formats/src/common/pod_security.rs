@@ -36,7 +36,7 @@ pub fn report<'a>(
         enforced.push((check, offences));
     }
     let falls_short = !enforced.is_empty();
-    report_as_one(view, findings, enforced, standard, action.min(view.action()));
+    report_as_one(view, findings, enforced, standard, action);
     report_as_one(view, findings, waived, standard, Action::Audit);
     falls_short
 }
@@ -59,7 +59,7 @@ fn report_as_one<'a>(
             (check.word)(view.arena, Offences(offences))
         })
         .collect();
-    let verb = if action == Action::Deny { "violates" } else { "would violate" };
+    let verb = if action.min(view.action()) == Action::Deny { "violates" } else { "would violate" };
     let summary = view
         .arena
         .format(format_args!("{verb} PodSecurity \"{standard}\": {}", messages.join(", ")));

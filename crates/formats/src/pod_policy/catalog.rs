@@ -110,6 +110,22 @@ pub(super) const RULES: &[RuleInfo] = &[
             template.",
     },
     RuleInfo {
+        id: "scheduling/daemon-set",
+        summary: "A DaemonSet's pods get a `nodeSelector` that its template lacks.",
+        details: "\
+            The controller makes a pod for each node that the template allows. A pod whose node \
+            lacks the label then stays Pending. Put the same selector in the template. This is \
+            only a warning.",
+    },
+    RuleInfo {
+        id: "pod-security/root-image",
+        summary: "`podSecurity.fix` sets `runAsNonRoot` for a container that has no `runAsUser`.",
+        details: "\
+            The kubelet then refuses to start an image whose user is root, or is a name rather \
+            than a number. Set `runAsUser`. If the image has a numeric user, set `runAsNonRoot: \
+            true` yourself. This is only a warning.",
+    },
+    RuleInfo {
         id: "apparmor/profile",
         summary: "A container has another AppArmor profile than the policy's `appArmor` gives it.",
         details: "\

@@ -4,15 +4,17 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use foldhash::HashSet;
-use podgate_document::Value;
+use podgate_document::{Path, Value};
 use podgate_engine::{
-    Action, Answer, Compiled, Edits, Event, Finding, Findings, Policy, Rule, Stage, View,
+    Action, Answer, Compiled, Edits, Event, Finding, Findings, LookUp, Needs, Policy, Rule, Stage,
+    Unanswered, View,
 };
 use podgate_kubernetes::ContainerKind;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{PodPolicy, sections};
+use super::limit_ranges::LimitRanges;
+use super::{PodPolicy, daemon_set, sections};
 use crate::common::edits::{
     Annotations, Labels, ObjectName, Plan, Resources, Toleration, Variable, pairs,
 };
@@ -66,9 +68,12 @@ pub(super) fn compile(policies: &[PodPolicy]) -> Vec<Compiled> {
     let mut batch = 0;
     let compile = |(policy, defaults): (Policy, Defaults)| {
         let step = usize::from(policy.selects_by_label());
+        let look_ups = Vec::from_iter(
+            (!defaults.resources.is_empty()).then(|| LookUp::watch("", "LimitRange")),
+        );
         let rule = Fill { defaults, batch: batch + step };
         batch += 2 * step;
-        Compiled::new(policy, Stage::Defaults, rule)
+        Compiled::new(policy, Stage::Defaults, rule).needing(Needs { look_ups, ..Needs::default() })
     };
     sections(policies, |spec| spec.defaults.clone()).map(compile).collect()
 }
@@ -86,7 +91,9 @@ impl Rule for Fill {
                 view.exception_for(&Finding { rule: RULE, policy, container, ..Finding::default() })
                     .is_some()
             };
-            plan(view, &sources, view.has_exceptions().then_some(&is_waived)).apply_all(edits);
+            let ranges = limit_ranges(view, &mut edits.findings, &sources)?;
+            plan(view, &sources, ranges.as_ref(), view.has_exceptions().then_some(&is_waived))
+                .apply_all(edits);
         }
         Ok(())
     }
@@ -94,8 +101,11 @@ impl Rule for Fill {
     /// A pod is never denied for lacking a default, but a policy on trial says what it would fill.
     fn validate<'a>(&'a self, view: &View<'a>, findings: &mut Findings<'a>) -> Answer<()> {
         if view.policy().action != Action::Deny {
-            plan(view, &[("", &self.defaults)], None).report(view, findings);
+            let sources = [("", &self.defaults)];
+            plan(view, &sources, limit_ranges(view, findings, &sources)?.as_ref(), None)
+                .report(view, findings);
         }
+        daemon_set::check_node_selector(view, findings, pairs(&self.defaults.node_selector));
         Ok(())
     }
 }
@@ -105,9 +115,34 @@ type Source<'a> = (&'a str, &'a Defaults);
 /// Tells whether an exception waives a policy's defaults for the pod, or for this container.
 type IsWaived<'f, 'a> = &'f dyn Fn(&str, Option<&'a str>) -> bool;
 
+/// The namespace's LimitRanges, if resources are to be filled in. A default is never a reason to
+/// deny, so if they cannot be read, the pod goes without default resources.
+fn limit_ranges<'a>(
+    view: &View<'a>,
+    findings: &mut Findings<'a>,
+    sources: &[Source<'a>],
+) -> Answer<Option<LimitRanges<'a>>> {
+    let has_resources = sources.iter().any(|(_, defaults)| !defaults.resources.is_empty());
+    let Some((pod, Event::Create)) = view.pod().filter(|_| has_resources) else { return Ok(None) };
+    match LimitRanges::of(view, &pod) {
+        Err(Unanswered::Failed(cause)) => {
+            let message = format_args!(
+                "default resources were left out, as a LimitRange might refuse them: {cause}"
+            );
+            findings.report(Finding {
+                action: Action::Warn,
+                ..view.finding("request/look-up-failed", Path::ROOT, message)
+            });
+            Ok(None)
+        }
+        answer => answer.map(Some),
+    }
+}
+
 fn plan<'a>(
     view: &View<'a>,
     sources: &[Source<'a>],
+    ranges: Option<&LimitRanges<'a>>,
     is_waived: Option<IsWaived<'_, 'a>>,
 ) -> Plan<'a> {
     let (arena, mut plan) = (view.arena, Plan::default());
@@ -153,9 +188,16 @@ fn plan<'a>(
         let fewer = (own.len() < sources.len()).then(|| variables(&own));
         plan.within(container.name)
             .fill_variables(container.node.get("env"), fewer.as_ref().unwrap_or(&all_variables));
-        if container.kind != ContainerKind::Ephemeral {
+        if let Some(ranges) = ranges.filter(|_| container.kind != ContainerKind::Ephemeral) {
+            let may_set = |side: &str, resource: &str, amount| ranges.allow(side, resource, amount);
             let requirements = own.iter().map(|&(policy, defaults)| (policy, &defaults.resources));
-            Resources::fill_all(&mut plan, requirements, container.node.get("resources"), shared);
+            Resources::fill_all(
+                &mut plan,
+                requirements,
+                container.node.get("resources"),
+                shared,
+                &may_set,
+            );
         }
     }
     plan

@@ -12,7 +12,7 @@ use podgate_kubernetes::{Pod, Selector};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{PodPolicy, sections};
+use super::{PodPolicy, daemon_set, sections};
 use crate::common::edits::{Annotations, Labels, Plan, Toleration, pairs};
 
 /// What a pod gets whatever it says itself. Of several policies, the last by name wins.
@@ -67,6 +67,7 @@ impl Rule for Overrides {
     fn validate<'a>(&'a self, view: &View<'a>, findings: &mut Findings<'a>) -> Answer<()> {
         self.check_selector(view, findings);
         self.check_added_tolerations(view, findings);
+        daemon_set::check_node_selector(view, findings, pairs(&self.node_selector));
         self.plan(view).require(view, findings);
         Ok(())
     }
@@ -84,7 +85,8 @@ impl Overrides {
             plan.under("overrides/node-selector");
             plan.set_keys(pod.spec.get("nodeSelector"), pairs(&self.node_selector));
             let own = pod.spec.get("tolerations");
-            let wanted = Toleration::overriding(&self.tolerations, view.arena, own.value());
+            let wanted =
+                Toleration::overriding(view.arena, self.tolerations_for(view), own.value());
             plan.under("overrides/tolerations").set(own, wanted);
         }
         if let Some(policy) = self.image_pull_policy.map(PullPolicy::as_str) {
@@ -98,6 +100,19 @@ impl Overrides {
             }
         }
         plan
+    }
+
+    /// The policy's tolerations, but that a DaemonSet's pod keeps those of its controller: it is
+    /// meant to stay on a node that is in trouble.
+    fn tolerations_for<'a>(&'a self, view: &View<'a>) -> &'a [Value<'a>] {
+        let (all, mut kept) = (Toleration::values(&self.tolerations, view.arena), Vec::new());
+        view.arena.collect(all.iter().filter_map(|&toleration| {
+            match daemon_set::own_toleration(view, toleration.get("key").text()) {
+                Some(own) if kept.contains(&own) => None,
+                Some(own) => Some(*kept.push_mut(own)),
+                None => Some(toleration),
+            }
+        }))
     }
 
     /// A running pod can gain tolerations, and change how long they last.

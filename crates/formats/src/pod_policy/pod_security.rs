@@ -1,8 +1,12 @@
 //! The `podSecurity` section.
 
 use foldhash::HashSet;
+use podgate_document::{Path, Step};
+use podgate_engine::Finding;
 use podgate_engine::{Action, Answer, Edits, Event, Findings, Rule, View};
+use podgate_kubernetes::Pod;
 use podgate_kubernetes::pod_security::{Level, Modes, Standard, Version, failed};
+use podgate_kubernetes::words::{listed, plural, quoted};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -39,7 +43,7 @@ impl Rule for Settings {
         };
         let added: Option<HashSet<_>> = (event != Event::Create)
             .then(|| view.new_containers().iter().map(|c| c.name).collect());
-        let mut draft = edits.draft();
+        let (mut draft, mut may_be_root) = (edits.draft(), Vec::new());
         for (check, offences) in failed(&pod, self.standard(view)?) {
             for offence in offences {
                 let container = offence.container();
@@ -49,10 +53,18 @@ impl Rule for Settings {
                     offence.fix.filter(|_| is_open && exception(view, check, &offence).is_none())
                 {
                     draft.set(fix.path, fix.value);
+                    if fix
+                        .path
+                        .split_last()
+                        .is_some_and(|(_, key)| key == Step::Key("runAsNonRoot"))
+                    {
+                        may_be_root.extend(container.map(|name| (name, fix.path)));
+                    }
                 }
             }
         }
         edits.apply(&draft);
+        edits.findings.extend(root_image_warning(view, &pod, may_be_root));
         Ok(())
     }
 
@@ -62,4 +74,32 @@ impl Rule for Settings {
         }
         Ok(())
     }
+}
+
+/// Without a user ID, the kubelet holds `runAsNonRoot` against the image's own user. `fixed` are
+/// the containers that have just been given that field, and its path.
+fn root_image_warning<'a>(
+    view: &View<'a>,
+    pod: &Pod<'a>,
+    mut fixed: Vec<(&'a str, Path<'a>)>,
+) -> Option<Finding<'a>> {
+    if fixed.is_empty() || !pod.security.value().get("runAsUser").is_null() {
+        return None;
+    }
+    let with_user =
+        pod.containers.iter().filter(|it| !it.security.value().get("runAsUser").is_null());
+    let with_user: HashSet<_> = with_user.map(|container| container.name).collect();
+    fixed.retain(|(name, _)| !with_user.contains(name));
+    let &(_, path) = fixed.first()?;
+    let message = format_args!(
+        "runAsNonRoot=true is filled in for container{} {} with no runAsUser: an image that runs as root will not start",
+        plural(fixed.len()),
+        listed(fixed.iter().map(|(name, _)| quoted(name))),
+    );
+    let help = Some("set `runAsUser`, or `runAsNonRoot: true` if the image has a numeric user");
+    Some(Finding {
+        action: Action::Warn,
+        help,
+        ..view.finding("pod-security/root-image", path, message)
+    })
 }

@@ -17,10 +17,14 @@ const BOOKKEEPING: &[&str] = &[
 
 pub(super) fn is_ignored<'a>(system: System, old: &Pod<'a>, new: &Pod<'a>) -> bool {
     let arena = new.node.arena();
-    let (in_spec, in_annotations): (&[_], &[_]) = match system {
-        System::Psp => (&[], &[]),
-        System::Scc => (&["schedulingGates"], &["k8s.ovn.org/pod-networks"]),
+    // The API server lets an update only lift a gate, or narrow where a gated pod runs.
+    let is_gated = !old.spec.value().get("schedulingGates").items().is_empty();
+    let in_spec: &[_] = if is_gated {
+        &["schedulingGates", "nodeSelector", "affinity"]
+    } else {
+        &["schedulingGates"]
     };
+    let in_annotations = system.pick::<&[_]>(&[], &["k8s.ovn.org/pod-networks"]);
     let judged = |pod: &Pod<'a>| {
         [
             without(arena, without(arena, pod.metadata.value(), BOOKKEEPING), &["annotations"]),

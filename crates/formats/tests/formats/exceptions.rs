@@ -7,6 +7,7 @@ const TWO_PRIVILEGED: &str = "{hostPID: true, containers: [
     {name: agent, image: a, securityContext: {privileged: true}},
     {name: web, image: a, securityContext: {privileged: true}}]}";
 const HOST_PID: &str = "{hostPID: true, containers: [{name: web, image: a}]}";
+const EVERYWHERE: &str = "match: {namespaces: ['*']}";
 
 fn exception(spec: &str) -> String {
     format!(
@@ -54,7 +55,7 @@ fn an_exception_is_scoped_by_rule_namespace_and_labels() {
 #[test]
 fn an_exception_warns_near_its_end_and_then_stops() {
     let until = |expires| {
-        baseline_except(&format!("rules: ['*'], expires: '{expires}'"))
+        baseline_except(&format!("rules: ['*'], {EVERYWHERE}, expires: '{expires}'"))
             .review(&create(&pod(HOST_PID)))
     };
     assert_eq!(until("2030-02-01").assert_allowed().response.get("warnings"), None);
@@ -67,7 +68,7 @@ fn an_exception_warns_near_its_end_and_then_stops() {
 #[test]
 fn a_waived_field_is_not_filled_in() {
     let policies = pod_policy("p", "{podSecurity: {level: restricted, fix: true}}")
-        + &exception("reason: the image runs as root, rules: [pod-security/run-as-non-root]");
+        + &exception(&format!("reason: root, rules: [pod-security/run-as-non-root], {EVERYWHERE}"));
     let outcome =
         Policies::load(&policies).review(&create(&pod("{containers: [{name: a, image: a}]}")));
     let security = &outcome.assert_allowed().object["spec"]["containers"][0]["securityContext"];
@@ -81,8 +82,9 @@ fn a_waived_field_is_not_filled_in() {
 fn nothing_waives_what_the_api_server_enforces() {
     let namespace = "{apiVersion: v1, kind: Namespace,
         metadata: {name: team, labels: {pod-security.kubernetes.io/enforce: baseline}}}\n";
-    let policies =
-        Policies::load(&(namespace.to_owned() + &exception("reason: everything, rules: ['*']")));
+    let policies = Policies::load(
+        &(namespace.to_owned() + &exception(&format!("reason: all, rules: ['*'], {EVERYWHERE}"))),
+    );
     policies.review(&create(&pod(HOST_PID))).assert_denied("hostPID=true");
     policies.review(&create(&pod("{hostPID: 'true'}"))).assert_denied("spec.hostPID");
 }
@@ -108,10 +110,88 @@ fn a_broken_exception_fails_the_load() {
 #[test]
 fn a_placeholder_is_waived_only_by_name_and_the_rest_is_still_judged() {
     let unfilled = pod("{hostPID: true, priority: <FILL IN>, containers: [{name: web, image: a}]}");
-    let findings = baseline_except("rules: [request/malformed]").check(&unfilled).findings;
+    let findings = baseline_except(&format!("rules: [request/malformed], {EVERYWHERE}"))
+        .check(&unfilled)
+        .findings;
     assert_eq!(
         findings,
         ["audit request/malformed spec.priority", "deny pod-security/host-namespaces spec.hostPID"]
     );
-    baseline_except("rules: ['request/*']").check(&unfilled).assert_denied("spec.priority");
+    baseline_except(&format!("rules: ['request/*'], {EVERYWHERE}"))
+        .check(&unfilled)
+        .assert_denied("spec.priority");
+}
+
+#[test]
+fn an_exception_that_names_no_pods_waives_nothing_and_says_so() {
+    for (scope, why) in [
+        ("", "it has no `match`"),
+        ("match: {}", "it has no `match`"),
+        ("match: {podSelector: {}, containers: []}", "it has no `match`"),
+        ("match: {namespaces: []}", "`spec.match.namespaces` is empty"),
+        ("match: {namespaces: null, containers: [web]}", "`spec.match.namespaces` is empty"),
+        ("match: {namespaces: [team], images: []}", "`spec.match.images` is empty"),
+        ("match: {namespaces: [team]}, policies: []", "`spec.policies` is empty"),
+    ] {
+        let policies = baseline_except(&format!("rules: ['*'], {scope}"));
+        policies.review(&create(&pod(HOST_PID))).assert_denied("hostPID=true");
+        assert!(policies.0.notes()[0].contains(&format!("`e` waives nothing: {why}")), "{scope}");
+    }
+}
+
+#[test]
+fn an_exception_can_name_one_policy_of_several() {
+    let policies =
+        ["a", "b"].map(|name| pod_policy(name, "{podSecurity: {level: baseline}}")).concat();
+    let except = |spec| {
+        Policies::load(&format!(
+            "{policies}{}",
+            exception(&format!("reason: r, {EVERYWHERE}, {spec}"))
+        ))
+    };
+    let request = create(&pod(HOST_PID));
+    except("policies: [a]")
+        .review(&request)
+        .assert_denied("[policy b, rule pod-security/host-namespaces]");
+    except("policies: ['*']").review(&request).assert_allowed();
+    except("policies: [a, b], rules: [pod-security/privileged]")
+        .review(&request)
+        .assert_denied("hostPID");
+    assert!(
+        except("policies: [c]").0.notes()[0].contains("names `c`, but no such policy is loaded")
+    );
+}
+
+#[test]
+fn an_exception_allows_only_the_values_that_it_lists() {
+    let policies = baseline_except(&format!(
+        "rules: ['pod-security/*'], {EVERYWHERE}, allow: {{capabilities: [NET_RAW], hostPaths: ['/var/log/*'], hostPorts: [9100]}}"
+    ));
+    let review = |add: &str, path: &str, port: u16| {
+        policies.review(&create(&pod(&format!(
+            "{{volumes: [{{name: v, hostPath: {{path: '{path}'}}}}], containers: [{{name: a, image: a,
+              ports: [{{hostPort: {port}}}], securityContext: {{capabilities: {{add: [{add}]}}}}}}]}}"
+        ))))
+    };
+    review("NET_RAW, CHOWN", "/var/log/pods", 9100).assert_allowed();
+    review("NET_RAW, SYS_ADMIN", "/var/log/pods", 9100)
+        .assert_denied(r#"must not include "SYS_ADMIN" in"#);
+    review("NET_RAW", "/etc", 9100).assert_denied("hostPath volumes");
+    review("NET_RAW", "/var/log/../../etc", 9100).assert_denied("hostPath volumes");
+    review("NET_RAW", "/var/log/pods", 22).assert_denied("hostPort 22");
+}
+
+#[test]
+fn an_exception_can_be_limited_to_images() {
+    let policies = baseline_except("rules: ['*'], match: {images: [agent, 'quay.io/team/*']}");
+    let review = |host_pid: bool, first: &str, second: &str| {
+        policies.review(&create(&pod(&format!(
+            "{{hostPID: {host_pid}, containers: [{{name: b, image: '{second}'}},
+              {{name: a, image: '{first}', securityContext: {{privileged: true}}}}]}}"
+        ))))
+    };
+    review(true, "docker.io/library/agent:2", "quay.io/team/x:1").assert_allowed();
+    review(false, "agent", "other").assert_allowed();
+    review(true, "agent", "other").assert_denied("hostPID=true");
+    review(false, "agent-x", "agent").assert_denied("privileged");
 }

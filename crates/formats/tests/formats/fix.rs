@@ -89,7 +89,7 @@ proptest! {
 #[test]
 fn what_the_author_wrote_is_denied_rather_than_overridden() {
     let written = pod(
-        "{containers: [{name: a, image: a, securityContext: {allowPrivilegeEscalation: true}}]}",
+        "{containers: [{name: a, image: a, securityContext: {allowPrivilegeEscalation: true, runAsUser: 1}}]}",
     );
     let outcome = fixing().review(&create(&written));
     assert_eq!(

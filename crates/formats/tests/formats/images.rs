@@ -231,16 +231,18 @@ fn an_update_leaves_unchanged_containers_alone() {
 }
 
 #[test]
-fn a_template_update_is_judged_only_on_what_it_changes() {
+fn a_changed_template_is_judged_on_all_of_its_images() {
     let policies = images("{rewrite: [{from: docker.io, to: m.test}], denyTags: [latest]}");
-    let old = deployment("{containers: [{name: a, image: nginx}, {name: b, image: 'redis:6'}]}");
     let with = |image| {
         deployment(&format!(
-            "{{containers: [{{name: b, image: '{image}'}}, {{name: a, image: nginx}}]}}"
+            "{{containers: [{{name: a, image: nginx}}, {{name: b, image: '{image}'}}]}}"
         ))
     };
-    policies.review(&update(&old, &with("redis:7"), "")).assert_allowed().assert_unpatched();
-    let findings = policies.review(&update(&old, &with("redis"), "")).findings;
+    policies
+        .review(&update(&with("redis:6"), &with("redis:6"), ""))
+        .assert_allowed()
+        .assert_unpatched();
+    let findings = policies.review(&update(&with("redis:6"), &with("redis:7"), "")).findings;
     assert_eq!(findings, ["deny images/deny-tags spec.template.spec.containers[0].image"]);
 }
 

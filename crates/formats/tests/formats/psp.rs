@@ -284,7 +284,8 @@ fn an_exception_is_no_grant_but_can_exempt_a_namespace() {
     ungranted(exception("psp/host-pid", "")).assert_denied("has a grant");
     ungranted(exception("'psp/*'", "namespaces: [other]")).assert_denied("has a grant");
     ungranted(exception("'psp/*'", "namespaces: [team]")).assert_allowed().assert_unpatched();
-    let granted = for_all(&(psp("a", UID) + &exception("'psp/*'", ""))).review(&request);
+    let granted =
+        for_all(&(psp("a", UID) + &exception("'psp/*'", "namespaces: ['*']"))).review(&request);
     assert_eq!(granted.assert_allowed().object["spec"], request["object"]["spec"]);
 }
 

@@ -235,7 +235,7 @@ fn a_required_scc_must_exist_be_usable_stay_and_be_the_recorded_one() {
         .assert_denied("required scc/restricted-v2 does not match the suggested scc/anyuid");
 
     let waiver = "---\n{apiVersion: podgate.dev/v1, kind: PolicyException, metadata: {name: e},
-        spec: {rules: [scc/required-scc], reason: needed}}";
+        spec: {rules: [scc/required-scc], match: {namespaces: ['*']}, reason: needed}}";
     let waived = |pod| stock(waiver).review(&create(&requiring("absent", &pod)));
     assert_eq!(chosen(&waived(bare))[0], "restricted-v2");
     waived(pod("hostPID: true", "")).assert_denied("Host PID is not allowed");

@@ -62,7 +62,7 @@ pub struct Policies(pub PolicySet);
 #[derive(Debug)]
 pub struct Outcome {
     pub allowed: bool,
-    /// The denial's message, or nothing.
+    /// The denial's message, without the policies and rules that end it.
     pub message: String,
     pub response: Json,
     /// The object after the response's patch or, for a manifest, as `mutate` prints it.
@@ -142,9 +142,11 @@ impl Outcome {
             .findings
             .iter()
             .map(|f| format!("{} {} {}", f.action.as_str(), f.rule, f.path));
+        let whole = response["status"]["message"].as_str().unwrap_or_default();
+        let message = whole.rsplit_once(" [").map_or(whole, |(words, _)| words).into();
         Self {
             allowed: decision.allowed(),
-            message: response["status"]["message"].as_str().unwrap_or_default().into(),
+            message,
             response,
             object,
             findings: findings.collect(),
@@ -160,7 +162,10 @@ impl Outcome {
     #[track_caller]
     pub fn assert_denied(&self, because: &str) -> &Self {
         assert!(
-            !self.allowed && self.message.contains(because),
+            !self.allowed
+                && self.response["status"]["message"]
+                    .as_str()
+                    .is_some_and(|message| message.contains(because)),
             "wanted a denial with `{because}`: {self:#?}"
         );
         self

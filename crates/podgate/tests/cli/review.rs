@@ -32,7 +32,7 @@ fn reviews_are_answered_in_order_however_they_are_laid_out() {
     assert_eq!(status["code"], 403);
     assert_eq!(
         status["message"],
-        r#"violates PodSecurity "baseline:latest": host namespaces (hostPID=true)"#
+        r#"violates PodSecurity "baseline:latest": host namespaces (hostPID=true) [policy default-baseline, rule pod-security/host-namespaces]"#
     );
 }
 

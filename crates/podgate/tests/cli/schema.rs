@@ -21,6 +21,6 @@ fn the_editors_schema_knows_each_field_and_refuses_others() {
     assert_eq!(kinds[0]["if"]["properties"]["kind"]["const"], "PodPolicy");
     assert_eq!(policy["additionalProperties"], false);
     assert!(policy["properties"]["podSecurity"].to_string().contains("restricted"));
-    assert_eq!(exception["required"], json!(["rules", "reason"]));
+    assert_eq!(exception["required"], json!(["reason"]));
     assert!(!schema.to_string().contains("$ref"), "every type is written in place");
 }

@@ -47,7 +47,7 @@ fn each_namespace_gets_the_tightest_level_that_most_of_it_meets() {
     let level = |level, namespaces| json!({"match": {"namespaces": namespaces}, "podSecurity": {"level": level}});
     assert_eq!(
         specs[..2],
-        [level("restricted", ["clean", "mostly"]), level("baseline", ["plain", "split"])]
+        [level("restricted", ["clean", "mostly"]), json!({"podSecurity": {"level": "baseline"}})]
     );
     assert_eq!((specs.len(), &specs[2]["reason"]), (3, &json!("Needed by Deployment old")));
 
@@ -63,13 +63,14 @@ fn an_exception_is_narrow_and_outlasts_a_release() {
     let specs = proved(&[workload("DaemonSet", &agent)], &[]);
     let scope = json!({
         "namespaces": ["ops"], "podSelector": {"matchLabels": {"app": "agent"}}, "containers": ["app"],
+        "images": [specs[2]["images"]["allow"][0]],
     });
     assert_eq!(
-        [&specs[2]["rules"], &specs[2]["match"]],
+        [&specs[3]["rules"], &specs[3]["match"]],
         [&json!(["pod-security/privileged"]), &scope]
     );
     assert_eq!(
-        proved(&[agent], &[])[2]["match"]["podSelector"],
+        proved(&[agent], &[])[3]["match"]["podSelector"],
         json!({"matchLabels": {"tier": "node"}})
     );
 }
@@ -87,8 +88,8 @@ fn one_exception_serves_where_one_can() {
         labelled("b", "one", json!({"app": "x"})),
     ];
     let specs = proved(&objects, &[]);
-    assert_eq!((specs.len(), &specs[2]["match"]["namespaces"]), (3, &json!(["a", "b"])));
-    assert_eq!(specs[2]["reason"], "Needed by Pod one, Pod two");
+    assert_eq!((specs.len(), &specs[3]["match"]["namespaces"]), (4, &json!(["a", "b"])));
+    assert_eq!(specs[3]["reason"], "Needed by Pod one, Pod two");
 }
 
 #[test]
@@ -130,11 +131,11 @@ fn the_allow_list_holds_each_repository_or_registry() {
     let objects =
         [running("a", "nginx:1"), running("b", "quay.io/t/x:2"), running("c", "${IMAGE}")];
     let specs = proved(&objects, &[]);
-    assert_eq!(specs[1]["images"]["allow"], json!(["docker.io/library/nginx", "quay.io/t/x"]));
-    assert_eq!(specs[2]["rules"], json!(["images/invalid"]));
+    assert_eq!(specs[2]["images"]["allow"], json!(["docker.io/library/nginx", "quay.io/t/x"]));
+    assert_eq!(specs[3]["rules"], json!(["images/invalid"]));
     let specs = proved(&objects, &["--images", "registry"]);
-    assert_eq!(specs[1]["images"]["allow"], json!(["docker.io", "quay.io"]));
-    assert_eq!(proved(&objects[2..], &[]).len(), 1, "no list, so no exception from it");
+    assert_eq!(specs[2]["images"]["allow"], json!(["docker.io", "quay.io"]));
+    assert_eq!(proved(&objects[2..], &[]).len(), 2, "no list, so no exception from it");
 }
 
 #[test]
@@ -160,7 +161,7 @@ fn an_unfilled_placeholder_is_waived_by_name_and_hides_no_other_fault() {
     let mut draft = privileged("a", "draft");
     draft["spec"]["priority"] = json!("<fill in>");
     let specs = proved(&[workload("Deployment", &draft)], &[]);
-    assert_eq!(specs[2]["rules"], json!(["pod-security/privileged", "request/malformed"]));
+    assert_eq!(specs[3]["rules"], json!(["pod-security/privileged", "request/malformed"]));
 }
 
 #[test]
@@ -189,4 +190,51 @@ fn a_file_saved_on_windows_gives_the_same_policy() {
     let suggest = |bytes: &[u8]| podgate!().stdin(bytes).run(&["suggest"]).ok();
     assert_eq!(suggest(clean.as_bytes()), suggest(windows.as_bytes()));
     assert_eq!(suggest(clean.as_bytes()), suggest(&utf16));
+}
+
+#[test]
+fn a_suggestion_allows_no_more_than_what_runs_and_holds_beside_baseline() {
+    let mut agent = hardened("ops", "agent");
+    agent["spec"]["volumes"] = json!([{"name": "logs", "hostPath": {"path": "/var/log"}}]);
+    agent["spec"]["containers"][0]["ports"] = json!([{"containerPort": 80, "hostPort": 9100}]);
+    agent["spec"]["containers"][0]["securityContext"]["capabilities"]["add"] = json!(["NET_RAW"]);
+    let podgate = with(&[workload("DaemonSet", &agent), hardened("ops", "other")]);
+    podgate.file("policy.yaml", podgate.run(&["suggest", "all.json"]).ok().stdout);
+    podgate.run(&["check", "-p", "policy.yaml", "--level", "baseline", "all.json"]).ok();
+
+    for (pointer, value, rule) in [
+        (
+            "/spec/containers/0/securityContext/capabilities/add/0",
+            json!("SYS_ADMIN"),
+            "capabilities",
+        ),
+        ("/spec/volumes/0/hostPath/path", json!("/"), "host-path-volumes"),
+        ("/spec/containers/0/ports/0/hostPort", json!(22), "host-ports"),
+        ("/spec/containers/0/image", json!("quay.io/other"), "capabilities"),
+        ("/metadata/namespace", json!("new"), "capabilities"),
+    ] {
+        let mut changed = agent.clone();
+        *changed.pointer_mut(pointer).unwrap() = value;
+        let check = podgate.stdin(workload("DaemonSet", &changed).to_string());
+        let output = check.run(&["check", "-p", "policy.yaml", "-"]).exits(1);
+        assert!(
+            output.stdout.contains(&format!("denied[pod-security/{rule}]")),
+            "{pointer}: {output}"
+        );
+    }
+}
+
+#[test]
+fn given_policies_get_exceptions_that_name_them() {
+    let given = "{apiVersion: podgate.dev/v1, kind: PodPolicy, metadata: {name: company},
+                  spec: {images: {allow: [company.example]}}}";
+    let podgate = with(&[workload("Deployment", &hardened("a", "web"))]).file("given.yaml", given);
+    let policy = suggested(&podgate, &["all.json", "-p", "given.yaml"]);
+    let exception = &policy.iter().find(|object| is_exception(object)).unwrap()["spec"];
+    assert_eq!(
+        [&exception["rules"], &exception["policies"]],
+        [&json!(["images/allow"]), &json!(["company"])]
+    );
+    podgate.file("policy.json", json_lines(&policy));
+    podgate.run(&["check", "-p", "given.yaml", "-p", "policy.json", "all.json"]).ok();
 }

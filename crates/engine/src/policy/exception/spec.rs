@@ -34,8 +34,8 @@ pub struct PolicyExceptionSpec {
     expires: Option<String>,
 }
 
-/// The pods and containers to waive the rules for. Without this, or with an empty list in it, there
-/// are none.
+/// The pods and containers to waive the rules for. Without this, or with an empty list of
+/// namespaces or images, there are none.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 struct ExceptionMatch {
@@ -110,10 +110,8 @@ impl ExceptionMatch {
 
 /// A list that is written but empty is most often a template's slip, and must not mean "all".
 fn empty_list(spec: Node<'_>) -> Option<String> {
-    let lists = [
-        (spec.get("match"), &["namespaces", "containers", "images"][..]),
-        (spec, &["rules", "policies"]),
-    ];
+    let lists =
+        [(spec.get("match"), &["namespaces", "images"][..]), (spec, &["rules", "policies"])];
     lists.into_iter().find_map(|(map, keys)| {
         let key =
             keys.iter().find(|key| matches!(map.find(key), Some(Value::Null | Value::List([]))))?;

@@ -50,8 +50,9 @@ impl Allowed {
     fn host_path(&self, source: Value<'_>) -> bool {
         let path = source.get("path").text();
         // `/var/log/../..` must not pass for `/var/log/*`.
-        let is_listed = |patterns| {
-            glob::any_matches(patterns, path) && path.split('/').all(|part| part != "..")
+        let is_listed = |patterns: &[String]| match path.split('/').any(|part| part == "..") {
+            true => patterns.iter().any(|pattern| pattern == path),
+            false => glob::any_matches(patterns, path),
         };
         source.is_null() || self.host_paths.as_deref().is_none_or(is_listed)
     }

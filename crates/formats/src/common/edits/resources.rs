@@ -93,24 +93,32 @@ impl TryFrom<Requirements> for Resources {
     }
 }
 
+/// Tells whether a container may be given an amount of a resource, among its `requests` or `limits`.
+type MaySet<'f> = &'f dyn Fn(&str, &str, Quantity) -> bool;
+
 impl Resources {
+    pub fn is_empty(&self) -> bool {
+        self.0.requests.is_empty() && self.0.limits.is_empty()
+    }
+
     /// Fills in a container's `resources` from several policies, each of which sees the earlier ones'.
     pub fn fill_all<'a>(
         plan: &mut Plan<'a>,
         all: impl Iterator<Item = (&'a str, &'a Self)>,
         resources: Node<'a>,
         pod_level: Value<'a>,
+        may_set: MaySet<'_>,
     ) {
         let first = plan.len();
-        for (policy, own) in all {
-            own.fill_after(plan.by(policy), first, resources, pod_level);
+        for (policy, own) in all.filter(|(_, own)| !own.is_empty()) {
+            own.fill_after(plan.by(policy), first, resources, pod_level, may_set);
         }
     }
 
     /// Fills in a container's `resources`. What the pod's own `resources` name is theirs to share
     /// out, and is left alone.
     pub fn fill<'a>(&'a self, plan: &mut Plan<'a>, resources: Node<'a>, pod_level: Value<'a>) {
-        self.fill_after(plan, plan.len(), resources, pod_level);
+        self.fill_after(plan, plan.len(), resources, pod_level, &|_, _, _| true);
     }
 
     /// The same, where the plan's edits from `first` on are to these resources too.
@@ -120,10 +128,10 @@ impl Resources {
         first: usize,
         resources: Node<'a>,
         pod_level: Value<'a>,
+        may_set: MaySet<'_>,
     ) {
         let Requirements { requests, limits } = &self.0;
-        let planned: Vec<_> =
-            plan.edits_from(first).filter(|_| !requests.is_empty() || !limits.is_empty()).collect();
+        let planned: Vec<_> = plan.edits_from(first).collect();
         let own = |side, name| {
             let planned =
                 planned.iter().find(|(path, _)| *path == resources.get(side).get(name).path());
@@ -139,12 +147,14 @@ impl Resources {
         };
         for (name, request) in requests.iter().filter(|(name, _)| is_open("requests", name)) {
             let fits = |limit| can_overcommit(name) && request.quantity <= limit;
-            if allows(own("limits", name), &fits) {
+            if allows(own("limits", name), &fits) && may_set("requests", name, request.quantity) {
                 plan.set(resources.get("requests").get(name), request.text.as_str());
             }
         }
         for (name, limit) in limits.iter().filter(|(name, _)| is_open("limits", name)) {
-            if allows(own("requests", name), &|request| request <= limit.quantity) {
+            if allows(own("requests", name), &|request| request <= limit.quantity)
+                && may_set("limits", name, limit.quantity)
+            {
                 plan.set(resources.get("limits").get(name), limit.text.as_str());
             }
         }

@@ -61,10 +61,10 @@ impl Toleration {
 
     /// A pod's tolerations with `all` in place of its own for the same keys. New keys go before
     /// the built-in ones at the end, where they would stand had the author written them.
-    pub fn overriding<'a>(all: &'a [Self], arena: &'a Arena, own: Value<'a>) -> Value<'a> {
-        let merged = merge::overridden(arena, own, "key", Self::values(all, arena));
+    pub fn overriding<'a>(arena: &'a Arena, all: &[Value<'a>], own: Value<'a>) -> Value<'a> {
+        let merged = merge::overridden(arena, own, "key", all);
         let mut is_new = merge::lacks(own, "key");
-        let new = all.iter().filter(|Self(written)| is_new(&written.key)).count();
+        let new = all.iter().filter(|toleration| is_new(toleration.get("key").text())).count();
         if new == 0 {
             return merged;
         }

@@ -12,7 +12,7 @@ use super::mutation::stays_as_written;
 use super::plan::{Outcome, Plan};
 use super::prefix::Prefix;
 use super::{ALLOW, DENY_TAGS, PIN, REQUIRE_DIGEST, REWRITE, Section, Settings, finding};
-use crate::common::image_changes::{self, INVALID, Writable};
+use crate::common::image_changes::{self, INVALID, Writable, is_never_pulled};
 
 /// A message lists this many allowed prefixes.
 const LISTED_PREFIXES: usize = 8;
@@ -100,15 +100,12 @@ impl Checks {
             let predicate = format_args!("{has} the denied tag {tag}");
             is_explained |= report(DENY_TAGS, predicate, "name a fixed version");
         }
-        if image.digest.is_some()
-            || settings.pin
-                && (is_explained || !settings.require_digest && view.is_mirror_from_node())
-        {
+        if image.digest.is_some() || settings.pin && is_explained {
             return;
         }
         if settings.require_digest {
             report(REQUIRE_DIGEST, format_args!("has no digest"), "add `@sha256:...` to the image");
-        } else if settings.pin {
+        } else if settings.pin && !is_never_pulled(view, field) && !view.is_mirror_from_node() {
             let help = "add `@sha256:...` to the image, or see why it was not mutated";
             report(PIN, format_args!("is not pinned to a digest"), help);
         }

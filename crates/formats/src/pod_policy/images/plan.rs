@@ -8,6 +8,7 @@ use podgate_kubernetes::image::{ImageField, Reference};
 
 use super::rewrite::rewrite;
 use super::{ALLOW, DENY_TAGS, PIN, REWRITE, Section, finding};
+use crate::common::image_changes::{is_never_pulled, is_placeholder};
 
 /// The different tags that one request may have looked up.
 const MAX_LOOK_UPS: usize = 128;
@@ -36,7 +37,12 @@ impl<'a> Plan<'a> {
 
     /// Rewrites the field's image, then pins it. What is no valid reference is left for the checks.
     pub fn outcome(&mut self, view: &View<'a>, field: &ImageField<'a>) -> Outcome<'a> {
-        let Some(written) = field.reference() else { return Outcome::default() };
+        // Istio's webhook may come after podgate's, which is then called again.
+        let is_open = is_placeholder(field) && view.may_be_reinvoked();
+        let Some(written) = field.reference().filter(|_| !is_open && !is_never_pulled(view, field))
+        else {
+            return Outcome::default();
+        };
         let rewritten = self.rewritten(view, field, &written);
         let image = rewritten.image.as_ref().unwrap_or(&written);
         let pins = |section: &Section| section.settings.pin && !section.is_waived(view, PIN, field);

@@ -1,14 +1,16 @@
 //! Which policies were tried on a manifest, and how each fared.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
+use foldhash::HashMap;
 use podgate_check::batch::{Judge, Read};
-use podgate_document::{Change, diff};
+use podgate_document::{Change, Path, Step, diff};
 use podgate_engine::facts::Unanswered;
 use podgate_engine::{Finding, Pending, Verdict};
 use podgate_formats::psp_scc;
 use podgate_formats::psp_scc::{Candidate, Explanation};
+use podgate_kubernetes::words::listed;
 
 /// Indented lines. Manifests' words are in them, so each stays one line of plain text.
 #[derive(Default)]
@@ -129,7 +131,7 @@ fn candidates(out: &mut Outline, explanation: &Explanation<'_>) {
     }
 }
 
-/// What `podgate mutate` would change, by all policies together.
+/// What `podgate mutate` would change, and the policies behind each change.
 fn changes(out: &mut Outline, read: Read<'_>, verdict: &Verdict<'_>) {
     let changes = diff(read.arena, verdict.manifest.written, verdict.edited(read.arena));
     if changes.is_empty() || !verdict.decision.allowed() {
@@ -137,12 +139,35 @@ fn changes(out: &mut Outline, read: Read<'_>, verdict: &Verdict<'_>) {
     }
     out.line(0, "");
     out.line(1, "Changes to the manifest:");
+    let mut authors = HashMap::<_, Vec<_>>::default();
+    for change in verdict.changes() {
+        change
+            .fields(read.arena)
+            .for_each(|field| authors.entry(field).or_default().push(change.policy));
+    }
     for change in changes {
+        let path = change.path();
+        let near = authors
+            .iter()
+            .filter(|(field, _)| is_within(path, **field) || is_within(**field, path));
+        let names: BTreeSet<_> = match authors.get(&path) {
+            Some(own) => own.iter().collect(),
+            None => near.flat_map(|(_, names)| names).collect(),
+        };
+        let by = if names.is_empty() { String::new() } else { format!(" (by {})", listed(&names)) };
+        // A rule can rewrite one of the pod's own variables or arguments, which may be secret.
+        let is_private =
+            path.steps().iter().any(|step| matches!(step, Step::Key("env" | "args" | "command")));
         match change {
-            Change::Add(path, value) | Change::Replace(path, value) => {
-                out.line(2, format_args!("{path}: {value}"));
+            Change::Replace(..) if is_private => out.line(2, format_args!("{path}: changed{by}")),
+            Change::Add(_, value) | Change::Replace(_, value) => {
+                out.line(2, format_args!("{path}: {value}{by}"))
             }
-            Change::Remove(path) => out.line(2, format_args!("{path}: removed")),
+            Change::Remove(_) => out.line(2, format_args!("{path}: removed{by}")),
         }
     }
+}
+
+fn is_within(path: Path<'_>, holder: Path<'_>) -> bool {
+    path == holder || path.split_last().is_some_and(|(parent, _)| is_within(parent, holder))
 }

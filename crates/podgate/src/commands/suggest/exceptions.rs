@@ -4,13 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
-use super::profile::{Labels, Need, Profile, selects};
+use super::profile::{Labels, Need, Profile, Values, selects};
 
 /// What an exception waives, in whichever namespace.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Waiver<'a> {
     pub selector: &'a Labels,
     pub rules: BTreeSet<&'a str>,
+    /// The one policy that it is for, if it is not for all.
+    pub policy: Option<&'a str>,
+    pub values: Values,
     /// Where `None` is among them, the pod itself and so every container.
     containers: BTreeSet<Option<&'a str>>,
 }
@@ -28,7 +31,8 @@ pub fn cover<'a>(offenders: &[Offender<'a>]) -> Vec<(Waiver<'a>, Vec<&'a Profile
         let selecting: Vec<_> = index.selecting(&profile.labels).collect();
         for need in own {
             let mut count = 0;
-            for &waiver in selecting.iter().filter(|&&waiver| waivers[waiver].meets(need)) {
+            for &waiver in selecting.iter().filter(|&&waiver| waivers[waiver].meets(profile, need))
+            {
                 met_by[waiver].push(needs.len());
                 count += 1;
             }
@@ -47,24 +51,26 @@ pub fn cover<'a>(offenders: &[Offender<'a>]) -> Vec<(Waiver<'a>, Vec<&'a Profile
     waivers.into_iter().map(|(waiver, met)| (waiver, users(met))).collect()
 }
 
-/// One waiver for each selector. Pods without labels can be told apart only by their containers'
+/// One waiver for each selector and policy. Pods without labels can be told apart only by their containers'
 /// names, so their containers' needs are kept apart from those of the pod, and by their rules.
 fn candidates<'a>(offenders: &[Offender<'a>]) -> Vec<Waiver<'a>> {
     let mut waivers = BTreeMap::new();
     for (profile, needs) in offenders {
         let selector = &profile.selector;
-        let (by_name, others): (Vec<&Need>, Vec<&Need>) =
-            needs.iter().partition(|need| selector.is_empty() && need.container.is_some());
-        let rules: BTreeSet<_> = by_name.iter().map(|need| need.rule.as_str()).collect();
-        for (kind, needs) in [(Some(rules), by_name), (None, others)] {
-            if !needs.is_empty() {
-                let waiver = waivers.entry((selector, kind)).or_insert_with(|| Waiver {
-                    selector,
-                    rules: BTreeSet::new(),
-                    containers: BTreeSet::new(),
-                });
-                needs.into_iter().for_each(|need| waiver.widen(need));
-            }
+        let is_by_name = |need: &Need| selector.is_empty() && need.container.is_some();
+        let by_name = needs.iter().filter(|need| is_by_name(need));
+        let rules: BTreeSet<_> = by_name.map(|need| need.rule.as_str()).collect();
+        for need in needs {
+            let (kind, policy) = (is_by_name(need).then(|| rules.clone()), need.policy.as_deref());
+            let waiver = waivers.entry((selector, kind, policy)).or_insert_with(|| Waiver {
+                selector,
+                rules: BTreeSet::new(),
+                policy,
+                values: Values::default(),
+                containers: BTreeSet::new(),
+            });
+            waiver.widen(need);
+            waiver.values.extend(&profile.values);
         }
     }
     waivers.into_values().collect()
@@ -86,9 +92,11 @@ impl<'a> Waiver<'a> {
         }
     }
 
-    fn meets(&self, need: &Need) -> bool {
+    fn meets(&self, profile: &Profile, need: &Need) -> bool {
         let containers: &BTreeSet<Option<&str>> = &self.containers;
         self.rules.contains(need.rule.as_str())
+            && self.policy == need.policy.as_deref()
+            && self.values.includes(&profile.values)
             && (containers.contains(&None) || containers.contains(&need.container.as_deref()))
     }
 }

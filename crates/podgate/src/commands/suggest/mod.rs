@@ -31,6 +31,9 @@ pub struct Args {
     /// The namespace of objects that name none; with --cluster, the only one to read
     #[arg(short, long, value_parser = names::namespace)]
     namespace: Option<String>,
+    /// Policies that the suggestion will be loaded beside: it gets exceptions for them too (repeatable)
+    #[arg(short = 'p', long = "policy", value_name = "PATH")]
+    policies: Vec<PathBuf>,
     /// Hold every namespace to this level, with as many exceptions as it takes
     #[arg(long, value_name = "LEVEL[:VERSION]")]
     level: Option<Standard>,
@@ -46,7 +49,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Status> {
-        let probe = Probe::new(self.level, self.images)?;
+        let probe = Probe::new(self.level, self.images, &self.policies, self.namespace.as_deref())?;
         let (profiles, hopeless) = match self.cluster || self.connection.is_named() {
             true => self.read_cluster(&probe)?,
             false => self.read_files(&probe),

@@ -11,7 +11,7 @@ use podgate_kubernetes::words::listed;
 use serde_json::{Value, json};
 
 use super::exceptions::{Waiver, cover};
-use super::profile::{NAMING_LABELS, Need, Profile, Source};
+use super::profile::{NAMING_LABELS, Need, Profile, Source, Values};
 
 const UNLABELLED: &str =
     "# These pods have no label to select them by. Give them one, to narrow this exception.\n";
@@ -37,7 +37,8 @@ pub fn documents(
         let standard = tightest(standards, profiles);
         levels.entry(standard.level).or_insert((standard, Vec::new())).1.push(namespace);
         let applies = |need: &&Need| match need.source {
-            Source::Level(level) => level == standard.level,
+            // `baseline` has rules of its own, and the exceptions should hold under it too.
+            Source::Level(level) => level <= standard.level,
             Source::Images => !images.is_empty(),
             Source::Any => true,
         };
@@ -48,15 +49,21 @@ pub fn documents(
         }
     }
 
-    let policy = |name: &str, namespaces: Vec<&str>, section: &str, settings| {
-        let spec = json!({"match": {"namespaces": namespaces}, section: settings});
+    let policy = |name: &str, namespaces: Option<Vec<&str>>, section: &str, settings| {
+        let scope = namespaces.map(|names| ("match", json!({"namespaces": names})));
+        let spec = scope.into_iter().chain([(section, settings)]).collect();
         render(format, &own_object("PodPolicy", &format!("suggested-{name}"), spec))
     };
-    let by_level = levels.into_values().rev().map(|(standard, namespaces)| {
+    // The loosest level is for every namespace, so that a new one does not go without a policy.
+    let loosest = standards.first().copied().unwrap_or_default();
+    levels.remove(&loosest.level);
+    let tighter =
+        levels.into_values().rev().map(|(standard, namespaces)| (standard, Some(namespaces)));
+    let by_level = tighter.chain([(loosest, None)]).map(|(standard, namespaces)| {
         policy(standard.level.as_str(), namespaces, "podSecurity", pod_security(standard))
     });
     let on_images = (!images.is_empty()).then(|| {
-        policy("images", namespaces.into_keys().collect(), "images", json!({"allow": images}))
+        policy("images", Some(namespaces.into_keys().collect()), "images", json!({"allow": images}))
     });
 
     let mut waivers: Vec<_> = waivers.into_iter().collect();
@@ -97,6 +104,9 @@ fn exception(
     if let Some(containers) = waiver.containers() {
         scope["containers"] = json!(containers);
     }
+    if !waiver.values.images.contains("*") && !waiver.values.images.is_empty() {
+        scope["images"] = json!(waiver.values.images);
+    }
     let (namespace, title) = users.first().copied().unwrap_or_default();
     let name = slug(&format!("{namespace} {title}"));
     let name = match *names.entry(name.clone()).and_modify(|uses| *uses += 1).or_insert(1) {
@@ -104,12 +114,33 @@ fn exception(
         // No slug has a dot, so this is no other workload's name.
         uses => format!("{name}.{uses}"),
     };
-    let reason = format!("Needed by {}", listed(&titles));
+    let fields = [
+        ("rules", Some(json!(waiver.rules))),
+        ("policies", waiver.policy.map(|name| json!([name]))),
+        ("match", Some(scope)),
+        ("allow", allowed_values(waiver)),
+        ("reason", Some(json!(format!("Needed by {}", listed(&titles))))),
+    ];
     own_object(
         "PolicyException",
         &name,
-        json!({"rules": waiver.rules, "match": scope, "reason": reason}),
+        fields.into_iter().filter_map(|(key, value)| Some((key, value?))).collect(),
     )
+}
+
+/// The values that the waived rules are about, if they are about any.
+fn allowed_values(waiver: &Waiver<'_>) -> Option<Value> {
+    let Values { capabilities, host_paths, host_ports, .. } = &waiver.values;
+    let limits = [
+        ("capabilities", &["/capabilities"][..], json!(capabilities)),
+        ("hostPaths", &["volumes", "/host-paths"], json!(host_paths)),
+        ("hostPorts", &["/host-ports"], json!(host_ports)),
+    ];
+    let is_waived = |endings: &[&str]| {
+        waiver.rules.iter().any(|rule| endings.iter().any(|it| rule.ends_with(it)))
+    };
+    let mut wanted = limits.into_iter().filter(|(_, endings, _)| is_waived(endings)).peekable();
+    wanted.peek().is_some().then(|| wanted.map(|(key, _, values)| (key, values)).collect())
 }
 
 /// `text` as the name of a Kubernetes object.

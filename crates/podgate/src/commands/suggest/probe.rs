@@ -1,11 +1,15 @@
 //! Learns a workload's profile by letting the engine judge it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use podgate_check::batch::Read;
 use podgate_check::report::Judged;
-use podgate_document::{Arena, Node};
-use podgate_engine::{Action, Manifest, Offline, PolicySet, Submitter, Timestamp, Verdict};
+use podgate_document::{Arena, Node, rebase};
+use podgate_engine::{
+    Action, Finding, Manifest, Offline, PolicySet, Submitter, Timestamp, Verdict,
+};
 use podgate_input::{File, PolicyArgs, Problems};
 use podgate_kubernetes::Workloads;
 use podgate_kubernetes::image::{ImageField, Reference};
@@ -13,8 +17,10 @@ use podgate_kubernetes::pod_security::{Level, Standard};
 use serde_json::json;
 
 use super::policy::{own_object, pod_security};
-use super::profile::{Need, Profile, Source, labels, selector};
+use super::profile::{Need, Profile, Source, Values, labels, selector};
 
+/// The names of the probe's own policies and exceptions start with this, as no object's can.
+const OWN: &str = "(suggest) ";
 const IMAGES: &str = "images";
 const MALFORMED: &str = "request/malformed";
 
@@ -34,15 +40,26 @@ pub struct Probe {
     /// From the loosest.
     pub standards: Vec<Standard>,
     images: ImageScope,
+    /// The policies that the suggestion will be loaded beside.
+    given: Vec<Arc<File>>,
+    namespace: String,
     policies: PolicySet,
 }
 
 impl Probe {
-    pub fn new(only: Option<Standard>, images: ImageScope) -> Result<Self, Problems> {
+    pub fn new(
+        only: Option<Standard>,
+        images: ImageScope,
+        paths: &[PathBuf],
+        namespace: Option<&str>,
+    ) -> Result<Self, Problems> {
         let latest = |level| Standard { level, ..Standard::default() };
         let standards =
             only.map_or([Level::Baseline, Level::Restricted].map(latest).into(), |only| vec![only]);
-        Ok(Self { policies: compile(&standards, &BTreeSet::new())?, standards, images })
+        let given = PolicyArgs { paths: paths.into(), ..PolicyArgs::default() }.files()?;
+        let namespace = namespace.unwrap_or("default").to_owned();
+        let policies = compile(&standards, &BTreeSet::new(), &given, &namespace)?;
+        Ok(Self { standards, images, given, namespace, policies })
     }
 
     pub fn workloads(&self) -> &Workloads {
@@ -70,7 +87,11 @@ impl Probe {
         let (request, object) = (&verdict.request, Node::root(arena, verdict.request.object));
         let holder = object.value().at(verdict.template.unwrap_or_default());
         let labels = labels(holder.get("metadata").get("labels"));
-        let fields = ImageField::in_object(self.workloads(), object);
+        let changed = Node::root(
+            arena,
+            rebase(arena, verdict.manifest.object, verdict.manifest.written, verdict.edited(arena)),
+        );
+        let fields = ImageField::in_object(self.workloads(), changed);
         let images = fields.iter().filter(|field| !field.names_stream()).filter_map(|field| {
             let image = Reference::parse(field.image.text()).ok()?;
             match self.images {
@@ -93,7 +114,26 @@ impl Probe {
             labels,
             needs,
             images: images.collect(),
+            values: self.values(verdict, changed),
         }
+    }
+
+    /// `changed` is the object with the given policies' changes. Rules see it both before and after.
+    fn values(&self, verdict: &Verdict<'_>, changed: Node<'_>) -> Values {
+        let mut values = Values::default();
+        for object in [verdict.manifest.object, changed.value()] {
+            for pod in self.workloads().pods(Node::root(changed.arena(), object)) {
+                values.add_pod(&pod);
+                values.images.extend(pod.containers.iter().map(|container| {
+                    match (Reference::parse(container.image().text()), self.images) {
+                        (Ok(image), ImageScope::Repository) => image.name().into(),
+                        (Ok(image), ImageScope::Registry) => format!("{}/*", image.registry()),
+                        _ => "*".into(),
+                    }
+                }));
+            }
+        }
+        values
     }
 
     /// Pod Security keeps quiet about one container's unset field while another's has a forbidden
@@ -104,7 +144,7 @@ impl Probe {
         manifest: Manifest<'_>,
         submitter: &Submitter,
     ) {
-        while let Ok(policies) = compile(&self.standards, needs) {
+        while let Ok(policies) = compile(&self.standards, needs, &self.given, &self.namespace) {
             let (arena, known) = (Arena::new(), needs.len());
             let facts = Offline { policies: &policies, now: Timestamp::now() };
             if let Ok(verdict) = policies.judge(&arena, manifest, submitter, &facts) {
@@ -126,12 +166,19 @@ fn spares_a_container(needs: &BTreeSet<Need>, containers: usize) -> bool {
     at_fault.into_values().any(|count| count < containers)
 }
 
-/// Policies that are named for their levels, with `waived` waived.
-fn compile(standards: &[Standard], waived: &BTreeSet<Need>) -> Result<PolicySet, Problems> {
-    let levels = standards.iter().map(|&standard| {
+/// The given policies and ones that are named for their levels, with `waived` waived.
+fn compile(
+    standards: &[Standard],
+    waived: &BTreeSet<Need>,
+    given: &[Arc<File>],
+    namespace: &str,
+) -> Result<PolicySet, Problems> {
+    let baseline = standards.first().map(|loosest| Standard { level: Level::Baseline, ..*loosest });
+    let below = baseline.filter(|it| standards.iter().all(|other| other.level > it.level));
+    let levels = standards.iter().copied().chain(below).map(|standard| {
         own_object(
             "PodPolicy",
-            standard.level.as_str(),
+            &[OWN, standard.level.as_str()].concat(),
             json!({"podSecurity": pod_security(standard)}),
         )
     });
@@ -144,26 +191,35 @@ fn compile(standards: &[Standard], waived: &BTreeSet<Need>) -> Result<PolicySet,
             .insert(need.container.as_deref().unwrap_or("*"));
     }
     let exceptions = containers.into_iter().map(|(rule, containers)| {
-        let spec = json!({"rules": [rule], "match": {"containers": containers}, "reason": "known"});
-        own_object("PolicyException", rule, spec)
+        let spec = json!({"rules": [rule], "match": {"namespaces": ["*"], "containers": containers}, "reason": "known"});
+        own_object("PolicyException", &[OWN, rule].concat(), spec)
     });
-    let images = own_object("PodPolicy", IMAGES, json!({"images": {}}));
+    let images = own_object("PodPolicy", &[OWN, IMAGES].concat(), json!({"images": {}}));
     let text: String = levels.chain(exceptions).chain([images]).map(|o| o.to_string()).collect();
-    PolicyArgs::default().compile(&[File::embedded("the levels on offer", text)], "default")
+    PolicyArgs::default()
+        .compile(&[given, &[File::embedded("the levels on offer", text)]].concat(), namespace)
 }
 
 impl Need {
-    /// None for a finding that no exception can waive.
-    fn of(finding: &podgate_engine::Finding<'_>) -> Option<Self> {
-        let source = match finding.policy {
-            _ if finding.rule == MALFORMED => Source::Any,
-            IMAGES => Source::Images,
-            level => Source::Level(level.parse().ok()?),
+    /// None for a finding that needs no exception, or that none can waive.
+    fn of(finding: &Finding<'_>) -> Option<Self> {
+        let is_waived_by_probe = finding.exception.is_some_and(|name| name.starts_with(OWN));
+        let is_fixed = matches!(finding.policy, "" | "namespace-labels")
+            || finding.rule.starts_with("request/");
+        let (source, policy) = match finding.policy.strip_prefix(OWN) {
+            _ if finding.action != Action::Deny && !is_waived_by_probe => return None,
+            _ if finding.rule == MALFORMED => (Source::Any, None),
+            _ if is_fixed => return None,
+            Some(IMAGES) => (Source::Images, None),
+            Some(level) => (Source::Level(level.parse().ok()?), None),
+            None if finding.rule.starts_with("pod-security/") => (Source::Any, None),
+            None => (Source::Any, Some(finding.policy.into())),
         };
         Some(Self {
             rule: finding.rule.into(),
             container: finding.container.map(String::from),
             source,
+            policy,
         })
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use podgate_document::Value;
+use podgate_kubernetes::Pod;
 use podgate_kubernetes::pod_security::Level;
 
 /// Labels that change with each release or each pod, and so would not select the next one.
@@ -33,6 +34,8 @@ pub struct Need {
     pub rule: String,
     pub container: Option<String>,
     pub source: Source,
+    /// The given policy to name, where the rule alone would waive others too.
+    pub policy: Option<String>,
 }
 
 /// The policy under which a need arises.
@@ -40,6 +43,7 @@ pub struct Need {
 pub enum Source {
     Level(Level),
     Images,
+    /// A policy that was given, or podgate's own type check.
     Any,
 }
 
@@ -51,7 +55,54 @@ pub struct Profile {
     pub labels: Labels,
     pub selector: Labels,
     pub needs: BTreeSet<Need>,
+    /// What the allow list needs for its images.
     pub images: BTreeSet<String>,
+    pub values: Values,
+}
+
+/// What an exception can be limited to.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Values {
+    pub capabilities: BTreeSet<String>,
+    pub host_paths: BTreeSet<String>,
+    pub host_ports: BTreeSet<i64>,
+    /// Patterns for the containers' images, with `*` for one that no other pattern would match.
+    pub images: BTreeSet<String>,
+}
+
+impl Values {
+    /// Adds the pod's capabilities, host paths and host ports.
+    pub fn add_pod(&mut self, pod: &Pod<'_>) {
+        let paths = pod.volumes().filter_map(|volume| volume.get("hostPath").get("path").as_str());
+        self.host_paths.extend(paths.map(String::from));
+        // The API server makes each port of such a pod a host port.
+        let port = if pod.spec.get("hostNetwork").is_true() { "containerPort" } else { "hostPort" };
+        for container in pod.containers {
+            let added = container.security.get("capabilities").get("add").items();
+            self.capabilities.extend(added.map(|name| name.text().into()));
+            let ports = container
+                .node
+                .get("ports")
+                .items()
+                .flat_map(|it| [it.get(port), it.get("hostPort")]);
+            self.host_ports
+                .extend(ports.filter_map(|port| port.as_int()).filter(|&port| port != 0));
+        }
+    }
+
+    pub fn extend(&mut self, other: &Self) {
+        self.capabilities.extend(other.capabilities.iter().cloned());
+        self.host_paths.extend(other.host_paths.iter().cloned());
+        self.host_ports.extend(&other.host_ports);
+        self.images.extend(other.images.iter().cloned());
+    }
+
+    pub fn includes(&self, other: &Self) -> bool {
+        other.capabilities.is_subset(&self.capabilities)
+            && other.host_paths.is_subset(&self.host_paths)
+            && other.host_ports.is_subset(&self.host_ports)
+            && (self.images.contains("*") || other.images.is_subset(&self.images))
+    }
 }
 
 impl Profile {
@@ -65,6 +116,7 @@ impl Profile {
         self.labels.retain(|key, value| pod.labels.get(key) == Some(value));
         self.needs.extend(pod.needs);
         self.images.extend(pod.images);
+        self.values.extend(&pod.values);
     }
 
     pub fn meets(&self, level: Level) -> bool {
