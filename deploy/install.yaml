@@ -63,6 +63,8 @@ metadata:
   labels:
     app.kubernetes.io/name: podgate
     app.kubernetes.io/instance: "podgate"
+  annotations:
+    podgate.dev/reader: "b42c77ebfa0d3b73"
 data:
   podgate-default.yaml: |
     apiVersion: podgate.dev/v1
@@ -73,6 +75,16 @@ data:
       action: warn
       podSecurity:
         level: restricted
+---
+# podgate keeps the policies in force here. With no `data`, applying it again changes nothing.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: podgate-state
+  namespace: "podgate"
+  labels:
+    app.kubernetes.io/name: podgate
+    app.kubernetes.io/instance: "podgate"
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -134,6 +146,7 @@ spec:
                       type: string
                     type: array
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
               appArmor:
                 description: The AppArmor profile that containers run under, whatever
                   they say themselves. Each is `runtime/default`, `unconfined` or
@@ -148,6 +161,7 @@ spec:
                     description: For every container that `containers` does not name.
                     type: string
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
               binding:
                 description: Annotations that a pod gets as it is bound to a node.
                 properties:
@@ -169,6 +183,7 @@ spec:
                       default, `podgate.dev/task-id`.
                     type: string
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
               defaults:
                 description: What a new pod gets where it says nothing itself. Of
                   several policies, the first by name wins.
@@ -201,6 +216,7 @@ spec:
                               - name
                               - key
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             fieldRef:
                               properties:
                                 apiVersion:
@@ -210,6 +226,7 @@ spec:
                               required:
                               - fieldPath
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             resourceFieldRef:
                               properties:
                                 containerName:
@@ -221,6 +238,7 @@ spec:
                               required:
                               - resource
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             secretKeyRef:
                               properties:
                                 key:
@@ -233,10 +251,13 @@ spec:
                               - name
                               - key
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                       required:
                       - name
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                     type: array
                   imagePullSecrets:
                     items:
@@ -246,6 +267,7 @@ spec:
                       required:
                       - name
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                     type: array
                   labels:
                     additionalProperties:
@@ -268,6 +290,7 @@ spec:
                           x-kubernetes-preserve-unknown-fields: true
                         type: object
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   tolerations:
                     description: Each is added unless the pod has a toleration for
                       its key.
@@ -289,8 +312,10 @@ spec:
                         value:
                           type: string
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                     type: array
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
               exempt:
                 description: The requests to leave alone.
                 properties:
@@ -307,6 +332,7 @@ spec:
                       type: string
                     type: array
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
               images:
                 description: Where images come from, and how exactly they are named.
                 properties:
@@ -345,8 +371,10 @@ spec:
                       - from
                       - to
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                     type: array
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
               legacyAnnotations:
                 description: What to do about init container, toleration and affinity
                   annotations.
@@ -385,12 +413,14 @@ spec:
                           - key
                           - operator
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         type: array
                       matchLabels:
                         additionalProperties:
                           type: string
                         type: object
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   namespaces:
                     description: Names of namespaces, where `*` stands for any text.
                     items:
@@ -419,13 +449,16 @@ spec:
                           - key
                           - operator
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         type: array
                       matchLabels:
                         additionalProperties:
                           type: string
                         type: object
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
               overrides:
                 description: What a pod gets whatever it says itself. Of several policies,
                   the last by name wins.
@@ -470,8 +503,10 @@ spec:
                         value:
                           type: string
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                     type: array
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
               podSecurity:
                 description: Holds pods to a level of the Pod Security Standards.
                 properties:
@@ -492,6 +527,7 @@ spec:
                       namespace''s along with its level.'
                     type: string
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
               workloads:
                 description: Further kinds whose pod templates every policy judges.
                 items:
@@ -513,6 +549,7 @@ spec:
                   - kind
                   - template
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 type: array
               yunikorn:
                 description: Sends pods to the YuniKorn scheduler, as its own admission
@@ -523,47 +560,63 @@ spec:
                       live. By default, `yunikorn`.
                     type: string
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
             type: object
+            x-kubernetes-preserve-unknown-fields: true
           status:
             description: Whether podgate has loaded this object.
             properties:
               conditions:
-                description: One condition, `Loaded`.
+                description: '`Loaded`, and `Permitted` while podgate lacks a permission
+                  that the policy needs.'
                 items:
+                  description: One thing that is true or false of the object.
                   properties:
                     lastTransitionTime:
+                      description: When `status` last changed.
                       type: string
                     message:
+                      description: What is wrong.
                       type: string
                     observedGeneration:
+                      description: The generation that this is about.
                       format: int64
                       type: integer
                     reason:
+                      description: The cause, in one word.
                       type: string
                     status:
+                      description: '`True` or `False`.'
                       type: string
                     type:
+                      description: '`Loaded` or `Permitted`.'
                       type: string
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 type: array
               lastGood:
                 description: The newest version that loaded. It stays in force while
                   the spec is broken.
                 properties:
                   generation:
+                    description: The object's generation at the time.
                     format: int64
                     type: integer
                   spec:
+                    description: Its spec.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                 required:
                 - generation
                 - spec
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
             type: object
+            x-kubernetes-preserve-unknown-fields: true
         required:
         - metadata
         type: object
+        x-kubernetes-preserve-unknown-fields: true
     served: true
     storage: true
     subresources:
@@ -634,6 +687,7 @@ spec:
                       type: integer
                     type: array
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
               expires:
                 description: 'When it stops applying: an RFC 3339 time, or a date,
                   which means its first moment in UTC.'
@@ -683,12 +737,14 @@ spec:
                           - key
                           - operator
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         type: array
                       matchLabels:
                         additionalProperties:
                           type: string
                         type: object
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   namespaces:
                     description: Names of namespaces, where `*` stands for any text.
                       `["*"]` means everywhere.
@@ -718,13 +774,16 @@ spec:
                           - key
                           - operator
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         type: array
                       matchLabels:
                         additionalProperties:
                           type: string
                         type: object
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
               policies:
                 description: Names of policies, written the same way. With `rules`,
                   both must match. One of the two is required.
@@ -743,47 +802,62 @@ spec:
             required:
             - reason
             type: object
+            x-kubernetes-preserve-unknown-fields: true
           status:
             description: Whether podgate has loaded this object.
             properties:
               conditions:
-                description: One condition, `Loaded`.
+                description: '`Loaded`, and `Permitted` while podgate lacks a permission
+                  that the policy needs.'
                 items:
+                  description: One thing that is true or false of the object.
                   properties:
                     lastTransitionTime:
+                      description: When `status` last changed.
                       type: string
                     message:
+                      description: What is wrong.
                       type: string
                     observedGeneration:
+                      description: The generation that this is about.
                       format: int64
                       type: integer
                     reason:
+                      description: The cause, in one word.
                       type: string
                     status:
+                      description: '`True` or `False`.'
                       type: string
                     type:
+                      description: '`Loaded` or `Permitted`.'
                       type: string
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 type: array
               lastGood:
                 description: The newest version that loaded. It stays in force while
                   the spec is broken.
                 properties:
                   generation:
+                    description: The object's generation at the time.
                     format: int64
                     type: integer
                   spec:
+                    description: Its spec.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                 required:
                 - generation
                 - spec
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
             type: object
+            x-kubernetes-preserve-unknown-fields: true
         required:
         - metadata
         - spec
         type: object
+        x-kubernetes-preserve-unknown-fields: true
     served: true
     storage: true
     subresources:
@@ -798,11 +872,24 @@ metadata:
     app.kubernetes.io/instance: "podgate"
 rules:
   - apiGroups: [""]
-    resources: [namespaces]
+    resources: [limitranges, namespaces, serviceaccounts]
+    verbs: [get, list, watch]
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [get, list, watch]
+  - apiGroups: [node.k8s.io]
+    resources: [runtimeclasses]
     verbs: [get, list, watch]
   - apiGroups: [authorization.k8s.io]
     resources: [subjectaccessreviews]
     verbs: [create]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [yunikorn-configs, yunikorn-defaults]
+    verbs: [get, list, watch]
+  - apiGroups: [image.openshift.io]
+    resources: [images, imagestreams]
+    verbs: [get]
   - apiGroups: [podgate.dev]
     resources: [podpolicies, policyexceptions]
     verbs: [list, watch]
@@ -816,6 +903,7 @@ rules:
   - apiGroups: [""]
     resources: [nodes]
     verbs: [get, list, watch]
+  # To keep its CA bundle, and the rules that its policies need.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
     resourceNames: [podgate]
@@ -845,10 +933,14 @@ rules:
     resources: [leases]
     resourceNames: [podgate]
     verbs: [get, update]
-  # To put it back if it is deleted. RBAC cannot limit `create` to a name.
+  # RBAC cannot limit `create` to a name.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [create]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [podgate-state]
+    verbs: [get, patch]
   - apiGroups: [""]
     resources: [secrets]
     resourceNames: [podgate-tls]
@@ -965,11 +1057,15 @@ spec:
             - --policy=/etc/podgate/policies
             - --install-namespace=podgate
             - --lease=podgate
+            - --state-config-map=podgate-state
+            - --revision=bd2c67df9c034a97
+            - --policy-config-map=podgate-policies=/etc/podgate/policies
+            - --webhook-rules=podgate
+            - --inject-ca=podgate
+            - --tls-overlap=5m
             - --tls-secret=podgate-tls
             - --tls-name=podgate.podgate.svc
-            - --inject-ca=podgate
             - --tls-lifetime=8760h
-            - --tls-overlap=5m
             - --shutdown-delay=10s
             - --log-level=info
             - --decision-log=findings
@@ -1004,10 +1100,12 @@ metadata:
   labels:
     app.kubernetes.io/name: podgate
     app.kubernetes.io/instance: "podgate"
+  annotations:
+    # Otherwise AKS rewrites each namespaceSelector, and the next upgrade conflicts with it.
+    admissions.enforcer/disabled: "true"
 webhooks:
   - name: mutate.podgate.dev
-    # A pod that misses a change is still validated.
-    failurePolicy: Ignore
+    failurePolicy: Fail
     reinvocationPolicy: IfNeeded
     timeoutSeconds: 10
     admissionReviewVersions: [v1]
@@ -1027,6 +1125,40 @@ webhooks:
       - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [pods], scope: Namespaced}
       - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [pods/ephemeralcontainers, pods/resize], scope: Namespaced}
       - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods/binding, bindings], scope: Namespaced}
+  - name: policies.mutate.podgate.dev
+    failurePolicy: Fail
+    reinvocationPolicy: IfNeeded
+    timeoutSeconds: 10
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    clientConfig:
+      service:
+        name: podgate
+        namespace: "podgate"
+        path: /mutate
+        port: 443
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","podgate"]
+  - name: system.mutate.podgate.dev
+    # Nodes, leases and the like: a cluster cannot recover without them.
+    failurePolicy: Ignore
+    timeoutSeconds: 2
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    clientConfig:
+      service:
+        name: podgate
+        namespace: "podgate"
+        path: /mutate
+        port: 443
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","podgate"]
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -1035,6 +1167,9 @@ metadata:
   labels:
     app.kubernetes.io/name: podgate
     app.kubernetes.io/instance: "podgate"
+  annotations:
+    # Otherwise AKS rewrites each namespaceSelector, and the next upgrade conflicts with it.
+    admissions.enforcer/disabled: "true"
 webhooks:
   - name: validate.podgate.dev
     failurePolicy: Fail
@@ -1059,13 +1194,85 @@ webhooks:
       - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [replicationcontrollers], scope: Namespaced}
       - {apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [daemonsets, deployments, replicasets, statefulsets], scope: Namespaced}
       - {apiGroups: [batch], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [cronjobs, jobs], scope: Namespaced}
----
-# podgate fills this in. It is listed here so that uninstalling removes it.
-apiVersion: coordination.k8s.io/v1
-kind: Lease
-metadata:
-  name: podgate
-  namespace: "podgate"
-  labels:
-    app.kubernetes.io/name: podgate
-    app.kubernetes.io/instance: "podgate"
+  - name: policies.validate.podgate.dev
+    failurePolicy: Fail
+    timeoutSeconds: 10
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    clientConfig:
+      service:
+        name: podgate
+        namespace: "podgate"
+        path: /validate
+        port: 443
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","podgate"]
+  - name: system.validate.podgate.dev
+    # Nodes, leases and the like: a cluster cannot recover without them.
+    failurePolicy: Ignore
+    timeoutSeconds: 2
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    clientConfig:
+      service:
+        name: podgate
+        namespace: "podgate"
+        path: /validate
+        port: 443
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","podgate"]
+  # These two refuse a policy that does not load. They fail open, so that one can always be mended.
+  - name: policy-resources.podgate.dev
+    failurePolicy: Ignore
+    timeoutSeconds: 10
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    clientConfig:
+      service:
+        name: podgate
+        namespace: "podgate"
+        path: /validate-policy
+        port: 443
+    rules:
+      - {apiGroups: [podgate.dev], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [podpolicies, policyexceptions], scope: Cluster}
+  - name: policy-files.podgate.dev
+    failurePolicy: Ignore
+    timeoutSeconds: 10
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    clientConfig:
+      service:
+        name: podgate
+        namespace: "podgate"
+        path: /validate-policy
+        port: 443
+    namespaceSelector:
+      matchLabels:
+        kubernetes.io/metadata.name: "podgate"
+    matchConditions:
+      - name: holds-policies
+        expression: "request.name in [\"podgate-policies\"]"
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [configmaps], scope: Namespaced}
+  - name: yunikorn.podgate.dev
+    failurePolicy: Ignore
+    timeoutSeconds: 10
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    clientConfig:
+      service:
+        name: podgate
+        namespace: "podgate"
+        path: /validate
+        port: 443
+    namespaceSelector:
+      matchLabels:
+        kubernetes.io/metadata.name: "yunikorn"
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [configmaps], scope: Namespaced}

@@ -34,8 +34,8 @@ jobs:
     strategy:
       matrix:
         include:
-          - {runner: ubuntu-22.04, target: x86_64-unknown-linux-gnu}
-          - {runner: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu}
+          - {runner: ubuntu-24.04, target: x86_64-unknown-linux-gnu}
+          - {runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu}
           - {runner: macos-latest, target: aarch64-apple-darwin}
           - {runner: macos-latest, target: x86_64-apple-darwin}
     runs-on: ${{ matrix.runner }}
@@ -47,6 +47,8 @@ jobs:
           persist-credentials: false
       - run: |
           rustup toolchain install stable --profile minimal --target "$TARGET"
+          # Static on Linux, so that it runs with a C library older than the runner's.
+          [[ $TARGET != *linux* ]] || export RUSTFLAGS='-C target-feature=+crt-static -C relocation-model=static'
           cargo +stable build --release --locked --package podgate --target "$TARGET"
           cp "target/$TARGET/release/podgate" .
           tar -czf "podgate-$TARGET.tar.gz" podgate LICENSE
@@ -108,9 +110,9 @@ jobs:
           docker buildx imagetools create --tag "$REPOSITORY:$VERSION" "$REPOSITORY:$VERSION"-{amd64,arm64}
       - name: Publish the chart, with this image as its default
         run: |
-          sed -i -e '/# A placeholder/d' -e "s|^  repository: .*|  repository: $REPOSITORY|" deploy/chart/values.yaml
+          sed -i -e '/# Required: build/d' -e "s|^  repository: .*|  repository: $REPOSITORY|" deploy/chart/values.yaml
           tar -xzf dist/podgate-x86_64-unknown-linux-gnu.tar.gz podgate
-          PODGATE=$PWD/podgate deploy/generate
+          PODGATE=$PWD/podgate IMAGE=$REPOSITORY deploy/generate
           cp deploy/install.yaml deploy/policy.schema.json dist/
           helm package deploy/chart --destination dist
           helm registry login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"

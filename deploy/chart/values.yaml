@@ -10,11 +10,19 @@ defaultPolicy:
 
 # Policy files of any kind that podgate reads, by name: --set-file policies.tenants=tenants.yaml
 policies: {}
-# ConfigMaps in podgate's namespace whose *.yaml, *.yml and *.json keys are policy files.
+# ConfigMaps in podgate's namespace whose keys are policy files. Each key must end in .yaml, .yml or .json.
 policyConfigMaps: []
+# Formats whose policies are also taken from the cluster's own resources, such as kyverno or gatekeeper.
+clusterFormats: []
+# The namespaces from which those formats' exceptions count.
+exceptionNamespaces: []
+# Those of `clusterFormats` whose own controller is gone. podgate writes their CRDs and statuses.
+replaceFormats: []
+# Names of policies that only warn while the others enforce. `*` stands for any text.
+warnPolicies: []
 
 # What the webhooks are called for, and what podgate may read.
-# `auto` turns a feature on if `policies` needs it.
+# With `auto`, podgate is called for a feature once a loaded policy needs it.
 features:
   # Pod templates are judged when a Deployment, Job or the like is written.
   workloads: true
@@ -22,9 +30,9 @@ features:
   bindings: true
   # Who may use a PodSecurityPolicy or SCC, and CEL's `authorizer`.
   accessReviews: true
-  # An SCC's check of exec and attach. Also on with `policyConfigMaps`.
+  # An SCC's check of exec and attach.
   exec: auto
-  # Status updates, which can change labels and annotations. They never fail closed. Also on for YuniKorn.
+  # Status updates, which can change labels and annotations. They never fail closed.
   podStatus: auto
   # Builds, DeploymentConfigs and image streams.
   openshift: auto
@@ -36,12 +44,13 @@ webhook:
   # Never sent to podgate, beside kube-system and its own. Add those of your CNI and DNS.
   excludeNamespaces: []
   timeoutSeconds: 10
-  # More rules, for CEL policies in `policyConfigMaps` and for a PodPolicy's `workloads`.
+  # More rules, beside those that podgate derives from its policies.
   extraValidatingRules: []
   extraMutatingRules: []
 
 rbac:
   # More to read, such as the parameters of CEL policies: get, list and watch them.
+  # `podgate status` prints each rule that is missing.
   extraRules: []
 
 tls:
@@ -91,8 +100,8 @@ logLevel: info
 decisionLog: findings
 
 image:
-  # A placeholder: build the Containerfile, and name your copy here. A release sets its own.
-  repository: registry.example/podgate
+  # Required: build the Containerfile, and name your copy here. A release sets its own.
+  repository: ""
   # The default is the chart's appVersion.
   tag: ""
   digest: ""

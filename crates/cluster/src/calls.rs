@@ -13,10 +13,12 @@ pub const FIELD_MANAGER: &str = "podgate";
 const CALL_TIME: Duration = Duration::from_secs(90);
 const ATTEMPT_TIME: Duration = Duration::from_secs(5);
 
+/// For a create or a replace in podgate's name.
 pub fn post_params() -> PostParams {
     PostParams { field_manager: Some(FIELD_MANAGER.into()), ..Default::default() }
 }
 
+/// For a patch in podgate's name.
 pub fn patch_params() -> PatchParams {
     PatchParams { field_manager: Some(FIELD_MANAGER.into()), ..Default::default() }
 }

@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use k8s_openapi::api::coordination::v1::{Lease, LeaseSpec};
+use k8s_openapi::api::core::v1::ConfigMap;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
-use kube::{Api, Client};
-use prometheus_client::metrics::gauge::Gauge;
-use tokio::sync::{oneshot, watch};
+use kube::{Api, Client, Resource};
+use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
@@ -17,8 +17,8 @@ use crate::{attempt, post_params};
 const LEASE_SECONDS: u16 = 10;
 const INTERVAL: Duration = Duration::from_secs(2);
 
+/// This replica's candidacy.
 pub struct Election {
-    pub leads: watch::Receiver<bool>,
     stop: oneshot::Sender<()>,
     task: JoinHandle<()>,
 }
@@ -26,27 +26,32 @@ pub struct Election {
 struct Candidate {
     api: Api<Lease>,
     name: String,
+    /// The ConfigMap with which a Lease that we create is deleted.
+    owner: Option<(Api<ConfigMap>, String)>,
     identity: String,
     /// The Lease as last read, and when it changed by our clock: the holder's clock may differ.
     seen: Option<(LeaseSpec, Instant)>,
 }
 
 impl Election {
-    pub fn enter(client: Client, namespace: &str, name: &str, gauge: Gauge) -> Self {
+    /// Stands for the Lease `name`. If it has to be created, the ConfigMap `owner` owns it.
+    /// `announce` is told after each try whether we hold it.
+    pub fn enter(
+        client: Client,
+        namespace: &str,
+        name: &str,
+        owner: Option<&str>,
+        announce: impl Fn(bool) + Send + Sync + 'static,
+    ) -> Self {
         let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "podgate".into());
         let mut candidate = Candidate {
+            owner: owner.map(|owner| (Api::namespaced(client.clone(), namespace), owner.into())),
             api: Api::namespaced(client, namespace),
             name: name.into(),
             identity: format!("{host}_{:x}", Timestamp::now().as_nanosecond()),
             seen: None,
         };
-        let ((tell, leads), (stop, mut stopped)) = (watch::channel(false), oneshot::channel());
-        let announce = move |leads: bool| {
-            if tell.send_if_modified(|old| std::mem::replace(old, leads) != leads) {
-                tracing::info!(leads, "the leadership changed");
-                gauge.set(leads.into());
-            }
-        };
+        let (stop, mut stopped) = oneshot::channel();
         let task = tokio::spawn(async move {
             loop {
                 announce(attempt("hold the Lease", candidate.claim()).await == Some(true));
@@ -57,7 +62,7 @@ impl Election {
             announce(false);
             attempt("give up the Lease", candidate.release()).await;
         });
-        Self { leads, stop, task }
+        Self { stop, task }
     }
 
     /// Hands the Lease back, so that another replica need not wait for it to run out.
@@ -102,7 +107,13 @@ impl Candidate {
         let params = post_params();
         match lease.metadata.name.replace(self.name.clone()) {
             Some(_) => self.api.replace(&self.name, &params, &lease).await,
-            None => self.api.create(&params, &lease).await,
+            None => {
+                if let Some((maps, name)) = &self.owner {
+                    let owner = maps.get_opt(name).await?.and_then(|map| map.owner_ref(&()));
+                    lease.metadata.owner_references = owner.map(|owner| vec![owner]);
+                }
+                self.api.create(&params, &lease).await
+            }
         }
     }
 }

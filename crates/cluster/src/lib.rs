@@ -1,6 +1,10 @@
 //! Everything that podgate asks over a network: a cluster's objects, access reviews and registries.
+#![deny(missing_docs)]
 
 mod calls;
+pub mod coverage;
+pub mod discovery;
+pub mod install;
 pub mod lease;
 mod mutex;
 pub mod names;
@@ -22,6 +26,7 @@ pub use self::calls::{FIELD_MANAGER, attempt, cause, in_time, patch_params, plai
 pub use self::mutex::lock;
 pub use self::runtime::runtime;
 
+/// The flags that name a cluster.
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Cluster")]
 pub struct ClusterArgs {
@@ -42,6 +47,7 @@ impl ClusterArgs {
         self.kubeconfig.is_some() || self.in_cluster
     }
 
+    /// The cluster that a flag names, if one does.
     pub async fn connect_if_named(&self) -> Result<Option<Client>> {
         Ok(if self.is_named() { Some(self.connect().await?) } else { None })
     }

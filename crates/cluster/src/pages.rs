@@ -16,17 +16,21 @@ const LARGEST_PAGE: usize = 500;
 
 /// A cluster, or one namespace of it.
 pub struct Pages<'a> {
+    /// The connection.
     pub client: Client,
-    namespace: Option<&'a str>,
+    pub(crate) namespace: Option<&'a str>,
 }
 
+/// Some objects of a list.
 pub struct Page<'a> {
+    /// The objects.
     pub items: &'a [Value<'a>],
     /// How many objects follow, if the API server says.
     pub remaining: Option<usize>,
 }
 
 impl<'a> Pages<'a> {
+    /// With no `namespace`, reads all of them.
     pub fn new(client: Client, namespace: Option<&'a str>) -> Self {
         Self { client, namespace }
     }

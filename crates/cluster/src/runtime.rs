@@ -8,6 +8,7 @@ static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
     Builder::new_multi_thread().enable_all().build().expect("threads can be started")
 });
 
+/// The one runtime of this process.
 pub fn runtime() -> &'static Runtime {
     &RUNTIME
 }

@@ -1,4 +1,5 @@
-//! Walks a cluster's workloads and pods, and tells which workload each belongs to.
+//! Walks a cluster's workloads, its pods and whatever else policies match, and tells which workload
+//! each belongs to.
 
 use std::sync::Arc;
 
@@ -8,10 +9,13 @@ use k8s_openapi::api::core::v1::Namespace;
 use kube::api::{ApiResource, GroupVersionKind, ListParams};
 use kube::{Api, Client, discovery};
 use podgate_document::{Arena, Value};
+use podgate_engine::PolicySet;
 use podgate_input::{Problem, Progress};
-use podgate_kubernetes::{Kind, Workloads};
+use podgate_kubernetes::{Kind, Operation, Workloads};
 use rayon::prelude::*;
 
+use super::coverage::{Wanted, wanted, wants_more_than_pods};
+use super::discovery::discover;
 use super::pages::Pages;
 use super::{in_time, plainly};
 use crate::runtime;
@@ -35,16 +39,22 @@ const BUILT_IN: &[(&str, &str)] = &[
 /// A workload, or a pod that has none. These sort as a reader expects.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Identity {
+    /// Empty for a cluster-scoped object.
     pub namespace: String,
+    /// Such as `Deployment`.
     pub kind: String,
+    /// Its name.
     pub name: String,
+    /// Such as `apps/v1`.
     pub api_version: String,
 }
 
 /// An object of the cluster, as it would be submitted anew.
 #[derive(Clone, Copy)]
 pub struct Live<'a> {
+    /// Holds the object.
     pub arena: &'a Arena,
+    /// The object.
     pub object: Value<'a>,
     /// Whether it belongs to a workload other than itself.
     pub is_owned: bool,
@@ -52,16 +62,23 @@ pub struct Live<'a> {
     pub controller: Option<&'a str>,
 }
 
+/// One walk over a cluster.
 pub struct Survey<'a> {
+    /// Reads its lists.
     pub pages: Pages<'a>,
     workloads: &'a Workloads,
+    excluded_namespaces: &'a [String],
+    /// The kinds of workload, owners first, and then pods.
     resources: Vec<ApiResource>,
+    /// The other kinds that policies match.
+    others: Vec<ApiResource>,
 }
 
 /// The workload of each object that may own others, by [`key`].
 type Owners = HashMap<String, Arc<Identity>>;
 
 impl<'a> Survey<'a> {
+    /// Finds the kinds of workload to read, in one namespace or in all.
     pub fn new(
         client: &Client,
         namespace: Option<&'a str>,
@@ -77,7 +94,22 @@ impl<'a> Survey<'a> {
                 runtime().block_on(in_time(Api::<Namespace>::all(client.clone()).get_opt(name)))?;
             anyhow::ensure!(!matches!(found, Ok(None)), "namespace \"{name}\" not found");
         }
-        Ok(Self { pages: Pages::new(client.clone(), namespace), workloads, resources })
+        let pages = Pages::new(client.clone(), namespace);
+        Ok(Self { pages, workloads, excluded_namespaces: &[], resources, others: Vec::new() })
+    }
+
+    /// Also reads every other kind that `policies` match.
+    pub fn and_matched_by(self, policies: &PolicySet) -> Result<Self> {
+        let matched =
+            matched_resources(&self.pages.client, policies, self.pages.namespace.is_some());
+        let mut others = runtime().block_on(matched)?;
+        others.retain(|other| !self.resources.iter().any(|known| is_same_kind(known, other)));
+        Ok(Self { others, ..self })
+    }
+
+    /// Leaves these namespaces out.
+    pub fn excluding(self, excluded_namespaces: &'a [String]) -> Self {
+        Self { excluded_namespaces, ..self }
     }
 
     /// Runs `visit` on each object, in parallel, and hands `gather` its result with the object's
@@ -88,9 +120,10 @@ impl<'a> Survey<'a> {
         mut gather: impl FnMut(Arc<Identity>, T),
     ) -> Result<Vec<Problem>> {
         let (mut owners, mut problems) = (Owners::default(), Vec::new());
-        for resource in &self.resources {
+        for resource in self.resources.iter().chain(&self.others) {
+            let is_other = self.others.contains(resource);
             let is_pod = resource.kind == "Pod";
-            let noun = if is_pod { "pods" } else { "workloads" };
+            let noun = if is_pod { "pods" } else { "objects" };
             let mut progress = None;
             let listed = self.pages.each(resource, &ListParams::default(), |page| {
                 let total = page.remaining.map(|remaining| page.items.len() + remaining);
@@ -98,11 +131,11 @@ impl<'a> Survey<'a> {
                 let met = page.items.par_iter().map_init(Arena::new, |arena, &item| {
                     arena.reset();
                     let (workload, live) = self.meet(arena, resource, item, &owners);
-                    (workload, live.map(&visit))
+                    (workload, live.filter(|live| !self.is_excluded(live.object)).map(&visit))
                 });
                 let met: Vec<_> = met.collect();
                 for ((workload, result), item) in met.into_iter().zip(page.items) {
-                    if !is_pod {
+                    if !is_pod && !is_other {
                         let kind = Kind::new(&resource.api_version, &resource.kind);
                         let name = item.get("metadata").get("name").text();
                         owners.insert(key(&workload.namespace, kind, name), Arc::clone(&workload));
@@ -122,6 +155,12 @@ impl<'a> Survey<'a> {
             }
         }
         Ok(problems)
+    }
+
+    /// As in a webhook's `namespaceSelector`, a Namespace counts as being in itself.
+    fn is_excluded(&self, object: Value<'_>) -> bool {
+        let key = if Kind::of(object).is("", "Namespace") { "name" } else { "namespace" };
+        self.excluded_namespaces.iter().any(|name| name == object.get("metadata").get(key).text())
     }
 
     /// The item's workload, and the item unless it is only that workload's history.
@@ -145,7 +184,7 @@ impl<'a> Survey<'a> {
             })
         };
         let object = resubmitted(arena, resource, item);
-        let owner = controlling_owner(metadata);
+        let owner = controlling_owner(metadata).filter(|_| !self.others.contains(resource));
         let listed = owner.and_then(|owner| {
             owners.get(&key(namespace, Kind::of(owner), owner.get("name").text()))
         });
@@ -182,6 +221,31 @@ async fn served_resources(
     let built_in = BUILT_IN.iter().map(|(group, kind)| GroupVersionKind::gvk(group, "v1", kind));
     resources.extend(built_in.map(|kind| ApiResource::from_gvk(&kind)));
     Ok(resources)
+}
+
+/// The kinds whose objects some policy judges as they are written, each in one version.
+async fn matched_resources(
+    client: &Client,
+    policies: &PolicySet,
+    in_namespace: bool,
+) -> Result<Vec<ApiResource>> {
+    let served = if wants_more_than_pods(policies) { discover(client).await? } else { Vec::new() };
+    let mut resources = Vec::new();
+    for Wanted { served, path, operation, .. } in wanted(policies, &served) {
+        if operation == Operation::Create
+            && path == served.resource.plural
+            && served.allows("list")
+            && (served.is_namespaced || !in_namespace)
+            && !resources.iter().any(|known| is_same_kind(known, &served.resource))
+        {
+            resources.push(served.resource.clone());
+        }
+    }
+    Ok(resources)
+}
+
+fn is_same_kind(a: &ApiResource, b: &ApiResource) -> bool {
+    a.group == b.group && a.kind == b.kind
 }
 
 /// A mirror pod's controller is its Node, which is no workload.

@@ -81,6 +81,8 @@ pub struct LookUp {
     pub target: Target,
     /// The one namespace that it reads, if there is only one.
     pub namespace: Option<String>,
+    /// The only names that it reads, if they are known.
+    pub names: Vec<String>,
     /// Whether it lists and watches them, rather than getting one at a time.
     pub watches: bool,
 }
@@ -128,6 +130,21 @@ impl Requests {
         }
     }
 
+    /// Writes of the built-in workloads, for a rule that changes those rather than their pods.
+    pub fn to_change_workloads() -> impl Iterator<Item = Self> {
+        let apps =
+            ["daemonsets", "deployments", "replicasets", "statefulsets"].map(|name| ("apps", name));
+        let others = [("", "replicationcontrollers"), ("batch", "cronjobs"), ("batch", "jobs")];
+        let writes =
+            |(group, name)| Self::writes(Target::resource(group, name)).during(Phase::Mutate);
+        apps.into_iter().chain(others).map(writes)
+    }
+
+    /// Creating and updating `target`.
+    pub fn writes(target: Target) -> Self {
+        Self::new(target, "", &[Operation::Create, Operation::Update])
+    }
+
     /// The same requests, for one phase.
     pub fn during(self, phase: Phase) -> Self {
         Self { phase, ..self }
@@ -150,7 +167,12 @@ impl Requests {
 impl LookUp {
     /// Gets single objects of a kind, in any namespace.
     pub fn get(group: &str, kind: &str) -> Self {
-        Self { target: Target::kind(group, kind), namespace: None, watches: false }
+        Self {
+            target: Target::kind(group, kind),
+            namespace: None,
+            names: Vec::new(),
+            watches: false,
+        }
     }
 
     /// Watches a kind, in every namespace.

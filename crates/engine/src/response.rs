@@ -46,7 +46,7 @@ impl<'a> Response<'a> {
         let with = |action| decision.findings.iter().filter(move |f| f.action == action);
         let mut response = match with(Action::Deny).next() {
             Some(first) => Self::refusal(request.uid, first.reason, denial(with(Action::Deny))),
-            None => Self { uid: request.uid, allowed: true, ..Self::default() },
+            None => Self::approval(request.uid),
         };
         let changes = diff(arena, request.object, decision.object);
         if response.allowed && !changes.is_empty() {
@@ -58,6 +58,11 @@ impl<'a> Response<'a> {
         response.warnings = warnings(sentences(with(Action::Warn)));
         response.audit_annotations = audit_annotations(arena, decision, response.is_patch());
         response
+    }
+
+    /// An admission with no change.
+    pub fn approval(uid: &'a str) -> Self {
+        Self { uid, allowed: true, ..Self::default() }
     }
 
     /// A denial that no rule made: of a request that cannot be read or decided.

@@ -55,7 +55,7 @@ fn in_folder(folder: &Path, honours_ignores: bool) -> Vec<Result<Input, Problem>
     inputs.collect()
 }
 
-fn is_manifest(path: &Path) -> bool {
+pub(crate) fn is_manifest(path: &Path) -> bool {
     path.extension().is_some_and(|ending| {
         ["yaml", "yml", "json"].iter().any(|e| ending.eq_ignore_ascii_case(e))
     })

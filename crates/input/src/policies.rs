@@ -28,6 +28,17 @@ pub struct PolicyArgs {
     /// With warn or audit, report what would be denied, and change nothing
     #[arg(long, default_value = "deny", value_parser = actions())]
     pub action: Action,
+    /// Only warn for the policies of this name, while the others enforce; * is any text (repeatable)
+    #[arg(long, value_name = "NAME")]
+    pub warn: Vec<String>,
+}
+
+/// A policy set, and the file of each document that went into it.
+pub struct Loaded {
+    /// The set.
+    pub set: PolicySet,
+    /// By the index that the set gives a policy's document.
+    pub sources: Vec<Arc<File>>,
 }
 
 fn actions() -> impl TypedValueParser<Value = Action> {
@@ -52,7 +63,17 @@ impl PolicyArgs {
         Ok(files)
     }
 
+    /// Compiles `files`, with given objects that name no namespace in `namespace`.
     pub fn compile(&self, files: &[Arc<File>], namespace: &str) -> Result<PolicySet, Problems> {
+        Ok(self.compile_with_sources(files, namespace)?.set)
+    }
+
+    /// The same, telling where each policy came from.
+    pub fn compile_with_sources(
+        &self,
+        files: &[Arc<File>],
+        namespace: &str,
+    ) -> Result<Loaded, Problems> {
         let arena = Arena::new();
         let stock = self.openshift.then(|| File::embedded("--openshift", OPENSHIFT));
         let (mut documents, mut problems) = (Vec::new(), Vec::new());
@@ -80,10 +101,14 @@ impl PolicyArgs {
         let options = LoadOptions {
             namespace: namespace.into(),
             action: self.action,
+            warn: self.warn.clone(),
             ..LoadOptions::default()
         };
         match podgate_formats::load(&arena, &values, &options) {
-            Ok(policies) if problems.is_empty() => return Ok(policies),
+            Ok(set) if problems.is_empty() => {
+                let sources = documents.iter().map(|(file, _)| Arc::clone(file)).collect();
+                return Ok(Loaded { set, sources });
+            }
             Ok(_) => {}
             Err(errors) => problems.extend(errors.iter().map(|error| {
                 let (file, document) = &documents[error.document];

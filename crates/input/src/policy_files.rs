@@ -24,15 +24,23 @@ pub fn read(sources: &[PathBuf]) -> Result<Vec<Arc<File>>, Problems> {
                 Err(problem) => problems.push(problem),
             }
         }
-        problems.extend(unread_keys.iter().map(|key| {
-            let why = "is mounted, but not read: a key must end in .yaml, .yml or .json";
-            Problem::of_file(key.display().to_string(), why)
-        }));
+        problems.extend(unread_keys.iter().map(|key| unread(key)));
         if problems.len() == problems_before && !files[files_before..].iter().any(holds_something) {
             problems.push(Problem::of_file(source.display().to_string(), HOLDS_NOTHING));
         }
     }
     if problems.is_empty() { Ok(files) } else { Err(Problems(problems)) }
+}
+
+/// Fails if a ConfigMap's key of this name would not be read once it is mounted.
+pub fn check_mounted_key(key: &Path) -> Result<(), Problem> {
+    let is_hidden = key.as_os_str().as_encoded_bytes().starts_with(b"._");
+    if crate::find::is_manifest(key) && !is_hidden { Ok(()) } else { Err(unread(key)) }
+}
+
+fn unread(key: &Path) -> Problem {
+    let why = "is mounted, but not read: a key must end in .yaml, .yml or .json";
+    Problem::of_file(key.display().to_string(), why)
 }
 
 /// A mounted key was put there for podgate, so it is read as strictly as a named file.

@@ -1,8 +1,11 @@
 //! `podgate serve`, the webhook's life: start, become ready, keep policies and certificates current, drain.
+#![deny(missing_docs)]
 
+mod configurations;
 mod observe;
 mod policies;
 mod poll;
+mod rules;
 mod signals;
 mod tls;
 mod webhook;
@@ -21,15 +24,18 @@ use tracing::level_filters::LevelFilter;
 
 use self::observe::{Log, Logged, Observer};
 use self::policies::LiveArgs;
+use self::rules::RulesArgs;
 use self::signals::{Signals, Stop};
 use self::tls::TlsArgs;
 use self::webhook::{Stage, Webhook};
 use podgate_cluster::ClusterArgs;
 use podgate_cluster::lease::Election;
 use podgate_cluster::runtime;
-use podgate_cluster::world::{World, WorldArgs};
+use podgate_cluster::world::{OnlineArgs, World};
 use podgate_input::PolicyArgs;
 
+// A doc comment here would replace the command's line in `--help`.
+#[expect(missing_docs)]
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// The address of /mutate, /validate, /healthz and /readyz
@@ -55,6 +61,8 @@ pub struct Args {
     cluster: ClusterArgs,
     #[command(flatten)]
     live: LiveArgs,
+    #[command(flatten)]
+    rules: RulesArgs,
     /// Write to the cluster only while holding this Lease [default: every replica writes]
     #[arg(long, value_name = "NAME", help_heading = "Cluster")]
     lease: Option<String>,
@@ -62,7 +70,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME", help_heading = "Cluster")]
     install_namespace: Option<String>,
     #[command(flatten)]
-    world: WorldArgs,
+    world: OnlineArgs,
 }
 
 /// Set once something that readiness waits for is in place.
@@ -98,6 +106,7 @@ fn duration(text: &str) -> Result<Duration, jiff::Error> {
 }
 
 impl Args {
+    /// Serves until a signal stops it.
     pub fn run(self) -> Result<()> {
         webhook::memory::keep_little();
         let _log = Log::start(self.log_level);
@@ -106,22 +115,31 @@ impl Args {
 
     async fn serve(self) -> Result<()> {
         let mut signals = Signals::listen()?;
-        let files = self.policies.files()?;
-        let policies = self.policies.compile(&files, policies::NAMESPACE)?;
         let client = self.cluster.connect_if_named().await?;
         let world = World::online(&self.world, client.clone())?;
+        let (lead, leads) = watch::channel(self.lease.is_none());
+        let replica = client.map(|client| {
+            let namespace = self.install_namespace.as_deref().unwrap_or(client.default_namespace());
+            Replica { namespace: namespace.into(), client, leads }
+        });
+        let (files, policies) = tokio::select! {
+            loaded = self.live.first_files(&self.policies, replica.as_ref()) => loaded?,
+            _ = signals.next() => return Ok(()),
+        };
         let webhook = Arc::new(Webhook::new(policies, world, Observer::new(self.decision_log)));
         let listener = listen(self.listen)?;
         if let Some(address) = self.metrics_listen {
             tokio::spawn(observe::serve_metrics(listen(address)?, Arc::clone(&webhook)));
         }
 
-        let (replica, election) = self.join(client, &webhook)?;
+        let election = self.stand(replica.as_ref(), lead, &webhook)?;
         let (tls, has_certificate) = self.tls.start(&webhook, replica.as_ref())?;
-        let has_policies = self.live.start(&self.policies, files, &webhook, replica.as_ref())?;
+        let mut sets = self.live.start(&self.policies, files, &webhook, replica.as_ref());
+        let has_rules = self.rules.start(sets.clone(), &webhook, replica.as_ref())?;
         let started = async {
             has_certificate.wait().await;
-            has_policies.wait().await;
+            let _ = sets.wait_for(Option::is_some).await;
+            has_rules.wait().await;
             while !webhook.world.has_namespaces() {
                 sleep(Duration::from_millis(10)).await;
             }
@@ -152,29 +170,27 @@ impl Args {
         Ok(())
     }
 
-    /// Takes this replica's place in the cluster, if there is one, and stands for its Lease.
-    fn join(
+    /// Stands for the Lease, if one is named. `lead` is told whenever this replica wins or loses it.
+    fn stand(
         &self,
-        client: Option<Client>,
+        replica: Option<&Replica>,
+        lead: watch::Sender<bool>,
         webhook: &Webhook,
-    ) -> Result<(Option<Replica>, Option<Election>)> {
+    ) -> Result<Option<Election>> {
         let gauge = webhook.observer.metrics.is_leader.clone();
-        let Some(client) = client else {
-            anyhow::ensure!(self.lease.is_none(), needs_cluster("--lease"));
-            return Ok((None, None));
+        let Some(name) = &self.lease else {
+            gauge.set(replica.is_some().into());
+            return Ok(None);
         };
-        let namespace = self.install_namespace.as_deref().unwrap_or(client.default_namespace());
-        let (leads, election) = match &self.lease {
-            Some(name) => {
-                let election = Election::enter(client.clone(), namespace, name, gauge);
-                (election.leads.clone(), Some(election))
+        let Replica { client, namespace, .. } =
+            replica.with_context(|| needs_cluster("--lease"))?;
+        let owner = self.live.state_config_map.as_deref();
+        Ok(Some(Election::enter(client.clone(), namespace, name, owner, move |leads| {
+            if lead.send_if_modified(|old| std::mem::replace(old, leads) != leads) {
+                tracing::info!(leads, "the leadership changed");
+                gauge.set(leads.into());
             }
-            None => {
-                gauge.set(1);
-                (watch::channel(true).1, None)
-            }
-        };
-        Ok((Some(Replica { namespace: namespace.into(), client, leads }), election))
+        })))
     }
 }
 

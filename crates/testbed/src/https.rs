@@ -24,13 +24,18 @@ pub struct Identity {
 
 impl Identity {
     pub fn generate() -> Self {
+        Self::for_host("localhost")
+    }
+
+    /// The same, with another name in place of `localhost`.
+    pub fn for_host(host: &str) -> Self {
         let generate = || -> Result<Self, rcgen::Error> {
             let mut ca = CertificateParams::default();
             ca.distinguished_name.push(DnType::CommonName, "podgate test CA");
             ca.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
             let ca = CertifiedIssuer::self_signed(ca, KeyPair::generate()?)?;
             let key = KeyPair::generate()?;
-            let names = ["localhost", "127.0.0.1"].map(String::from);
+            let names = [host, "127.0.0.1"].map(String::from);
             let certificate = CertificateParams::new(names)?.signed_by(&key, &ca)?;
             Ok(Self { ca: ca.pem(), certificate: certificate.pem(), key: key.serialize_pem() })
         };

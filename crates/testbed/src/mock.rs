@@ -5,6 +5,7 @@ use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
+use rustls::crypto::aws_lc_rs;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
@@ -61,8 +62,11 @@ impl Mock {
     ) -> Self {
         let chain = CertificateDer::from_pem_slice(identity.certificate.as_bytes()).expect("PEM");
         let key = PrivateKeyDer::from_pem_slice(identity.key.as_bytes()).expect("PEM");
-        let config =
-            ServerConfig::builder().with_no_client_auth().with_single_cert(vec![chain], key);
+        let config = ServerConfig::builder_with_provider(aws_lc_rs::default_provider().into())
+            .with_safe_default_protocol_versions()
+            .expect("TLS")
+            .with_no_client_auth()
+            .with_single_cert(vec![chain], key);
         let config = Arc::new(config.expect("a matching key"));
         let accept = move || ServerConnection::new(Arc::clone(&config)).expect("a session");
         Self::start_over(move |stream| StreamOwned::new(accept(), stream), answer)

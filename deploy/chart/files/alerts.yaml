@@ -13,6 +13,24 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: The API server cannot call {{ $labels.name }}.
+      - alert: PodgateCallsFailingOpen
+        expr: sum by (name) (rate(apiserver_admission_webhook_fail_open_count{name=~".+\\.podgate\\.dev"}[5m])) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: The API server cannot call {{ $labels.name }}, and admits those requests unchecked.
+      - alert: PodgateWebhookMissing
+        expr: max by (namespace, kind) (podgate_webhook_configuration_present) == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: podgate's {{ $labels.kind }} is gone, so its policies are not applied.
+      - alert: PodgatePermissionMissing
+        expr: max by (namespace) (podgate_missing_permissions) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: A policy reads what podgate may not. `podgate status` prints the rule to grant.
       - alert: PodgatePolicyBroken
         expr: max by (namespace, source) (podgate_policy_broken) > 0
         for: 5m
@@ -44,11 +62,11 @@ groups:
         annotations:
           summary: podgate answers requests with HTTP {{ $labels.code }}.
       - alert: PodgateLookUpsFailing
-        expr: sum by (namespace, policy) (rate(podgate_findings_total{rule="request/look-up-failed"}[5m])) > 0
+        expr: sum by (namespace, source) (rate(podgate_failed_look_ups_total[5m])) > 0
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: Policy {{ $labels.policy }} cannot fetch what it needs, and objects to pods for that.
+          summary: podgate's questions to {{ $labels.source }} fail. Its log says why.
       - alert: PodgateSlow
         expr: histogram_quantile(0.99, sum by (namespace, le) (rate(podgate_decision_duration_seconds_bucket[5m]))) > 1
         for: 10m

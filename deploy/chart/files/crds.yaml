@@ -35,6 +35,7 @@ spec:
         type: object
         required:
         - metadata
+        x-kubernetes-preserve-unknown-fields: true
         properties:
           metadata:
             type: object
@@ -86,9 +87,11 @@ spec:
                               type: array
                               items:
                                 type: string
+                          x-kubernetes-preserve-unknown-fields: true
                           required:
                           - key
                           - operator
+                    x-kubernetes-preserve-unknown-fields: true
                     description: Selects by the Namespace's labels.
                   podSelector:
                     type: object
@@ -115,10 +118,13 @@ spec:
                               type: array
                               items:
                                 type: string
+                          x-kubernetes-preserve-unknown-fields: true
                           required:
                           - key
                           - operator
+                    x-kubernetes-preserve-unknown-fields: true
                     description: Selects by the labels of the pod or pod template.
+                x-kubernetes-preserve-unknown-fields: true
                 description: "The pods to cover: all, unless narrowed here."
               exempt:
                 type: object
@@ -135,6 +141,7 @@ spec:
                     type: array
                     items:
                       type: string
+                x-kubernetes-preserve-unknown-fields: true
                 description: The requests to leave alone.
               workloads:
                 type: array
@@ -149,6 +156,7 @@ spec:
                     template:
                       type: string
                       description: The path to the pod template (its `metadata` and `spec`), such as `spec.template`. `[*]` after a field steps into each item of a list. Give a kind one entry for each of its paths.
+                  x-kubernetes-preserve-unknown-fields: true
                   description: A further kind that holds a pod template.
                   required:
                   - group
@@ -171,6 +179,7 @@ spec:
                   fix:
                     type: boolean
                     description: Fills in unset fields so that a pod meets the level. What the author wrote stays.
+                x-kubernetes-preserve-unknown-fields: true
                 description: Holds pods to a level of the Pod Security Standards.
               antiAffinity:
                 type: object
@@ -180,6 +189,7 @@ spec:
                     items:
                       type: string
                     description: The keys that required pod anti-affinity may use. By default, only the host name.
+                x-kubernetes-preserve-unknown-fields: true
                 description: Keeps one pod from claiming a whole zone or region for itself.
               images:
                 type: object
@@ -195,6 +205,7 @@ spec:
                         to:
                           type: string
                           description: What takes its place.
+                      x-kubernetes-preserve-unknown-fields: true
                       required:
                       - from
                       - to
@@ -215,6 +226,7 @@ spec:
                   pin:
                     type: boolean
                     description: Add each tag's digest, from a registry that `allow` or a rewrite's `to` names.
+                x-kubernetes-preserve-unknown-fields: true
                 description: Where images come from, and how exactly they are named.
               defaults:
                 type: object
@@ -249,6 +261,7 @@ spec:
                         tolerationSeconds:
                           type: integer
                           format: int64
+                      x-kubernetes-preserve-unknown-fields: true
                       description: A toleration, as in a pod.
                     description: Each is added unless the pod has a toleration for its key.
                   env:
@@ -270,6 +283,7 @@ spec:
                                   type: string
                                 fieldPath:
                                   type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               required:
                               - fieldPath
                             resourceFieldRef:
@@ -281,6 +295,7 @@ spec:
                                   type: string
                                 divisor:
                                   x-kubernetes-preserve-unknown-fields: true
+                              x-kubernetes-preserve-unknown-fields: true
                               required:
                               - resource
                             configMapKeyRef:
@@ -292,6 +307,7 @@ spec:
                                   type: string
                                 optional:
                                   type: boolean
+                              x-kubernetes-preserve-unknown-fields: true
                               required:
                               - name
                               - key
@@ -304,9 +320,12 @@ spec:
                                   type: string
                                 optional:
                                   type: boolean
+                              x-kubernetes-preserve-unknown-fields: true
                               required:
                               - name
                               - key
+                          x-kubernetes-preserve-unknown-fields: true
+                      x-kubernetes-preserve-unknown-fields: true
                       description: An environment variable, as in a container.
                       required:
                       - name
@@ -322,6 +341,7 @@ spec:
                         type: object
                         additionalProperties:
                           x-kubernetes-preserve-unknown-fields: true
+                    x-kubernetes-preserve-unknown-fields: true
                     description: For each container. A request above its limit, or a limit below its request, is left out.
                   imagePullSecrets:
                     type: array
@@ -330,8 +350,10 @@ spec:
                       properties:
                         name:
                           type: string
+                      x-kubernetes-preserve-unknown-fields: true
                       required:
                       - name
+                x-kubernetes-preserve-unknown-fields: true
                 description: What a new pod gets where it says nothing itself. Of several policies, the first by name wins.
               overrides:
                 type: object
@@ -366,6 +388,7 @@ spec:
                         tolerationSeconds:
                           type: integer
                           format: int64
+                      x-kubernetes-preserve-unknown-fields: true
                       description: A toleration, as in a pod.
                     description: These replace the pod's tolerations for the same keys. Its others stay.
                   imagePullPolicy:
@@ -375,6 +398,7 @@ spec:
                     - IfNotPresent
                     - Never
                     description: For every container and image volume.
+                x-kubernetes-preserve-unknown-fields: true
                 description: What a pod gets whatever it says itself. Of several policies, the last by name wins.
               appArmor:
                 type: object
@@ -387,6 +411,7 @@ spec:
                     additionalProperties:
                       type: string
                     description: By the container's name.
+                x-kubernetes-preserve-unknown-fields: true
                 description: The AppArmor profile that containers run under, whatever they say themselves. Each is `runtime/default`, `unconfined` or `localhost/NAME`.
               legacyAnnotations:
                 type: string
@@ -411,6 +436,7 @@ spec:
                   portAnnotationPrefix:
                     type: string
                     description: Records each host port as `PREFIX/port_PROTOCOL_NUMBER` and `PREFIX/portName_PROTOCOL_NAME`.
+                x-kubernetes-preserve-unknown-fields: true
                 description: Annotations that a pod gets as it is bound to a node.
               yunikorn:
                 type: object
@@ -418,7 +444,9 @@ spec:
                   namespace:
                     type: string
                     description: Where `yunikorn-defaults` and `yunikorn-configs` live. By default, `yunikorn`.
+                x-kubernetes-preserve-unknown-fields: true
                 description: Sends pods to the YuniKorn scheduler, as its own admission controller does.
+            x-kubernetes-preserve-unknown-fields: true
             description: Which pods a policy covers, and what it asks of them. Every section is optional.
           status:
             type: object
@@ -430,31 +458,43 @@ spec:
                   properties:
                     type:
                       type: string
+                      description: "`Loaded` or `Permitted`."
                     status:
                       type: string
+                      description: "`True` or `False`."
                     observedGeneration:
                       type: integer
+                      description: The generation that this is about.
                       format: int64
                     lastTransitionTime:
                       type: string
+                      description: When `status` last changed.
                     reason:
                       type: string
+                      description: The cause, in one word.
                     message:
                       type: string
-                description: One condition, `Loaded`.
+                      description: What is wrong.
+                  x-kubernetes-preserve-unknown-fields: true
+                  description: One thing that is true or false of the object.
+                description: "`Loaded`, and `Permitted` while podgate lacks a permission that the policy needs."
               lastGood:
                 type: object
                 properties:
                   generation:
                     type: integer
+                    description: The object's generation at the time.
                     format: int64
                   spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                    description: Its spec.
+                x-kubernetes-preserve-unknown-fields: true
                 description: The newest version that loaded. It stays in force while the spec is broken.
                 required:
                 - generation
                 - spec
+            x-kubernetes-preserve-unknown-fields: true
             description: Whether podgate has loaded this object.
 ---
 apiVersion: apiextensions.k8s.io/v1
@@ -498,6 +538,7 @@ spec:
         required:
         - metadata
         - spec
+        x-kubernetes-preserve-unknown-fields: true
         properties:
           metadata:
             type: object
@@ -552,9 +593,11 @@ spec:
                               type: array
                               items:
                                 type: string
+                          x-kubernetes-preserve-unknown-fields: true
                           required:
                           - key
                           - operator
+                    x-kubernetes-preserve-unknown-fields: true
                     description: Selects by labels. An empty selector selects everything.
                   podSelector:
                     type: object
@@ -581,9 +624,11 @@ spec:
                               type: array
                               items:
                                 type: string
+                          x-kubernetes-preserve-unknown-fields: true
                           required:
                           - key
                           - operator
+                    x-kubernetes-preserve-unknown-fields: true
                     description: Selects by labels. An empty selector selects everything.
                   containers:
                     type: array
@@ -595,6 +640,7 @@ spec:
                     items:
                       type: string
                     description: Images, such as `quay.io/team/agent` or `quay.io/team/*`. If given, a finding on the pod itself is waived only if every container has one of them.
+                x-kubernetes-preserve-unknown-fields: true
                 description: The pods and containers to waive the rules for. Without this, or with an empty list of namespaces or images, there are none.
               allow:
                 type: object
@@ -615,6 +661,7 @@ spec:
                       type: integer
                       format: int64
                     description: The host ports that containers may use.
+                x-kubernetes-preserve-unknown-fields: true
                 description: Limits the exception to these values. A field that is left out sets no limit.
               reason:
                 type: string
@@ -622,6 +669,7 @@ spec:
               expires:
                 type: string
                 description: "When it stops applying: an RFC 3339 time, or a date, which means its first moment in UTC."
+            x-kubernetes-preserve-unknown-fields: true
             description: Which rules to waive, for which pods, why, and until when.
             required:
             - reason
@@ -635,29 +683,41 @@ spec:
                   properties:
                     type:
                       type: string
+                      description: "`Loaded` or `Permitted`."
                     status:
                       type: string
+                      description: "`True` or `False`."
                     observedGeneration:
                       type: integer
+                      description: The generation that this is about.
                       format: int64
                     lastTransitionTime:
                       type: string
+                      description: When `status` last changed.
                     reason:
                       type: string
+                      description: The cause, in one word.
                     message:
                       type: string
-                description: One condition, `Loaded`.
+                      description: What is wrong.
+                  x-kubernetes-preserve-unknown-fields: true
+                  description: One thing that is true or false of the object.
+                description: "`Loaded`, and `Permitted` while podgate lacks a permission that the policy needs."
               lastGood:
                 type: object
                 properties:
                   generation:
                     type: integer
+                    description: The object's generation at the time.
                     format: int64
                   spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                    description: Its spec.
+                x-kubernetes-preserve-unknown-fields: true
                 description: The newest version that loaded. It stays in force while the spec is broken.
                 required:
                 - generation
                 - spec
+            x-kubernetes-preserve-unknown-fields: true
             description: Whether podgate has loaded this object.

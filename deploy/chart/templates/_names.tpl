@@ -32,3 +32,12 @@ metadata:
 {{- define "podgate.host" -}}
 {{ include "podgate.name" . }}.{{ .Release.Namespace }}.svc
 {{- end }}
+
+{{- define "podgate.image" -}}
+{{- $image := .Values.image -}}
+{{ required "no podgate image is published yet: build the Containerfile, and set image.repository" $image.repository }}:{{ $image.tag | default .Chart.AppVersion }}{{ with $image.digest }}@{{ . }}{{ end }}
+{{- end }}
+
+{{- define "podgate.excludedNamespaces" -}}
+{{ concat (list "kube-system" .Release.Namespace) .Values.webhook.excludeNamespaces | uniq | toJson }}
+{{- end }}

@@ -22,7 +22,7 @@ imagePullSecrets:
 {{- define "podgate.container" -}}
 {{- $image := .Values.image -}}
 name: podgate
-image: "{{ $image.repository }}:{{ $image.tag | default .Chart.AppVersion }}{{ with $image.digest }}@{{ . }}{{ end }}"
+image: {{ include "podgate.image" . | quote }}
 imagePullPolicy: {{ $image.pullPolicy }}
 securityContext:
   allowPrivilegeEscalation: false
@@ -44,6 +44,15 @@ env:
 - --policy=/etc/podgate/policies
 {{- range .Values.policyConfigMaps }}
 - --policy=/etc/podgate/config-maps/{{ . }}
+{{- end }}
+{{- range .Values.clusterFormats }}
+- --cluster-format={{ . }}
+{{- end }}
+{{- range .Values.exceptionNamespaces }}
+- --exception-namespace={{ . }}
+{{- end }}
+{{- range .Values.warnPolicies }}
+- {{ print "--warn=" . | quote }}
 {{- end }}
 {{- if .Values.registry.credentialsSecret }}
 - --registry-config=/etc/podgate/registry/.dockerconfigjson

@@ -51,6 +51,9 @@ spec:
               args:
                 - audit
                 {{- include "podgate.policyArgs" . | nindent 16 }}
+                {{- range include "podgate.excludedNamespaces" . | fromJsonArray }}
+                - --exclude-namespace={{ . }}
+                {{- end }}
                 - --write-reports={{ $audit.reports }}
                 - --exit-zero
                 {{- range $audit.extraArgs }}

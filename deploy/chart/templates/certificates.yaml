@@ -4,7 +4,15 @@
 apiVersion: v1
 kind: Secret
 {{ include "podgate.metadata" (list . "-tls") }}
-{{- else if eq .Values.tls.source "cert-manager" -}}
+{{- else if eq .Values.tls.source "secret" -}}
+# podgate copies this into the webhook configurations. If Helm did, the two would conflict over the
+# field whenever `tls.source` changed.
+apiVersion: v1
+kind: ConfigMap
+{{ include "podgate.metadata" (list . "-ca") }}
+data:
+  ca.crt: {{ required "tls.source=secret needs tls.caBundle" .Values.tls.caBundle | quote }}
+{{- else -}}
 apiVersion: cert-manager.io/v1
 kind: Certificate
 {{ include "podgate.metadata" (list . "") }}

@@ -56,18 +56,38 @@ spec:
             {{- end }}
             - --install-namespace={{ .Release.Namespace }}
             - --lease={{ $name }}
+            - --state-config-map={{ $name }}-state
+            {{- /* A change of policies rolls the pods, so that one that does not load fails the upgrade. */}}
+            - --revision={{ pick .Values "defaultPolicy" "policies" "policyConfigMaps" "extraArgs" | toJson | sha256sum | trunc 16 }}
+            - --policy-config-map={{ $name }}-policies=/etc/podgate/policies
+            {{- range .Values.policyConfigMaps }}
+            - --policy-config-map={{ . }}=/etc/podgate/config-maps/{{ . }}
+            {{- end }}
+            - --webhook-rules={{ $name }}
+            {{- range $feature, $resources := dict "bindings" "pods/binding,bindings" "exec" "pods/exec,pods/attach" "podStatus" "pods/status" "openshift" "builds,buildconfigs,deploymentconfigs" }}
+            {{- if not (get $.Values.features $feature) }}
+            - --never-call-for={{ $resources }}
+            {{- end }}
+            {{- end }}
+            {{- range .Values.replaceFormats }}
+            - --replace-format={{ . }}
+            {{- end }}
+            {{- if ne $tls.source "cert-manager" }}
+            - --inject-ca={{ $name }}
+            - --tls-overlap={{ $tls.overlap }}
+            {{- end }}
             {{- if eq $tls.source "self" }}
             - --tls-secret={{ $name }}-tls
             - --tls-name={{ include "podgate.host" . }}
-            - --inject-ca={{ $name }}
             - --tls-lifetime={{ $tls.lifetime }}
-            - --tls-overlap={{ $tls.overlap }}
             {{- else }}
             - --tls-cert=/etc/podgate/tls/tls.crt
             - --tls-key=/etc/podgate/tls/tls.key
             {{- end }}
             {{- if eq $tls.source "cert-manager" }}
             - --tls-ca=/etc/podgate/tls/ca.crt
+            {{- else if eq $tls.source "secret" }}
+            - --tls-ca=/etc/podgate/ca/ca.crt
             {{- end }}
             {{- if $tls.clientCA.configMap }}
             - --client-ca=/etc/podgate/client-ca/ca.crt
@@ -100,6 +120,9 @@ spec:
             {{- if ne $tls.source "self" }}
             - {name: tls, mountPath: /etc/podgate/tls, readOnly: true}
             {{- end }}
+            {{- if eq $tls.source "secret" }}
+            - {name: ca, mountPath: /etc/podgate/ca, readOnly: true}
+            {{- end }}
             {{- if $tls.clientCA.configMap }}
             - {name: client-ca, mountPath: /etc/podgate/client-ca, readOnly: true}
             {{- end }}
@@ -109,6 +132,9 @@ spec:
         - name: tls
           secret:
             secretName: {{ required "tls.source=secret needs tls.secretName" $tls.secretName | quote }}
+        - name: ca
+          configMap:
+            name: {{ $name }}-ca
         {{- else if eq $tls.source "cert-manager" }}
         - name: tls
           secret:
@@ -140,11 +166,6 @@ spec:
   selector:
     matchLabels:
       {{- include "podgate.selector" . | nindent 6 }}
----
-# podgate fills this in. It is listed here so that uninstalling removes it.
-apiVersion: coordination.k8s.io/v1
-kind: Lease
-{{ include "podgate.metadata" (list . "") }}
 {{- if not .Values.priorityClassName }}
 ---
 apiVersion: scheduling.k8s.io/v1

@@ -1,5 +1,5 @@
 {{- $name := include "podgate.name" . }}
-{{- $features := include "podgate.features" . | fromJson }}
+{{- $features := .Values.features }}
 {{- $keepsCertificates := eq .Values.tls.source "self" -}}
 apiVersion: v1
 kind: ServiceAccount
@@ -27,11 +27,23 @@ rules:
     resources: [nodes]
     verbs: [get, list, watch]
   {{- end }}
-  {{- if $keepsCertificates }}
+  # To keep its CA bundle, and the rules that its policies need.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
     resourceNames: [{{ $name }}]
     verbs: [list, watch, patch]
+  {{- range .Values.replaceFormats }}
+  {{- range $group, $resources := include "podgate.formatResources" (list $ .) | fromJson }}
+  - apiGroups: [{{ quote $group }}]
+    resources: [{{ range $resources }}"{{ . }}/status", {{ end }}]
+    verbs: [update]
+  {{- end }}
+  {{- end }}
+  {{- if .Values.replaceFormats }}
+  # For the kinds that a format's policies define. RBAC cannot limit this to their group.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [create, patch]
   {{- end }}
 ---
 {{ include "podgate.binding" (list . "ClusterRole" "") }}
@@ -44,10 +56,14 @@ rules:
     resources: [leases]
     resourceNames: [{{ $name }}]
     verbs: [get, update]
-  # To put it back if it is deleted. RBAC cannot limit `create` to a name.
+  # RBAC cannot limit `create` to a name.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [create]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [{{ $name }}-state]
+    verbs: [get, patch]
   {{- if $keepsCertificates }}
   - apiGroups: [""]
     resources: [secrets]
@@ -59,31 +75,3 @@ rules:
   {{- end }}
 ---
 {{ include "podgate.binding" (list . "Role" "") }}
-{{- if $features.yunikorn }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
-  name: {{ $name }}-yunikorn
-  namespace: {{ quote .Values.yunikornNamespace }}
-  labels:
-    {{- include "podgate.labels" . | nindent 4 }}
-rules:
-  - apiGroups: [""]
-    resources: [configmaps]
-    verbs: [get, list, watch]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  name: {{ $name }}-yunikorn
-  namespace: {{ quote .Values.yunikornNamespace }}
-  labels:
-    {{- include "podgate.labels" . | nindent 4 }}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }}-yunikorn}
-subjects:
-  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ quote .Release.Namespace }}}
-  {{- if .Values.audit.enabled }}
-  - {kind: ServiceAccount, name: {{ $name }}-audit, namespace: {{ quote .Release.Namespace }}}
-  {{- end }}
-{{- end }}

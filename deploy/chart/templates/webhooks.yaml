@@ -1,7 +1,9 @@
 {{- define "podgate.configuration" -}}
 {{ include "podgate.clusterMetadata" (list . "") }}
-  {{- if eq .Values.tls.source "cert-manager" }}
   annotations:
+    # Otherwise AKS rewrites each namespaceSelector, and the next upgrade conflicts with it.
+    admissions.enforcer/disabled: "true"
+  {{- if eq .Values.tls.source "cert-manager" }}
     cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/{{ include "podgate.name" . }}
   {{- end }}
 {{- end }}
@@ -17,9 +19,6 @@ clientConfig:
     namespace: {{ (first .).Release.Namespace | quote }}
     path: {{ last . }}
     port: {{ $values.servicePort }}
-  {{- if eq $values.tls.source "secret" }}
-  caBundle: {{ required "tls.source=secret needs tls.caBundle" $values.tls.caBundle | b64enc }}
-  {{- end }}
 {{- end }}
 
 {{- /* By name, because whoever may label a namespace could give it any other label. */}}
@@ -28,7 +27,7 @@ namespaceSelector:
   matchExpressions:
     - key: kubernetes.io/metadata.name
       operator: NotIn
-      values: {{ concat (list "kube-system" .Release.Namespace) .Values.webhook.excludeNamespaces | uniq | toJson }}
+      values: {{ include "podgate.excludedNamespaces" . }}
 {{- end }}
 
 {{- /* Each rule states its scope: left to the default, it would conflict with a server-side apply. */}}
@@ -50,49 +49,98 @@ namespaceSelector:
 - {apiGroups: [batch], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [cronjobs, jobs], scope: Namespaced}
 {{- end }}
 
-{{- $features := include "podgate.features" . | fromJson }}
-{{- $changesWorkloads := or $features.yunikorn $features.openshift -}}
+{{- /*
+Two webhooks whose rules podgate writes, from what its policies declare. Nothing here states
+`rules`, so Helm, Argo CD and Flux see no drift. Takes a list: the chart's context, and a phase.
+*/}}
+{{- define "podgate.derivedWebhooks" -}}
+{{- $chart := first . -}}
+{{- $phase := last . -}}
+- name: policies.{{ $phase }}.podgate.dev
+  failurePolicy: {{ eq $chart.Values.mode "warn" | ternary "Ignore" "Fail" }}
+  {{- if eq $phase "mutate" }}
+  reinvocationPolicy: IfNeeded
+  {{- end }}
+  timeoutSeconds: {{ $chart.Values.webhook.timeoutSeconds }}
+  {{- include "podgate.client" (list $chart (print "/" $phase)) | nindent 2 }}
+  {{- include "podgate.namespaces" $chart | nindent 2 }}
+- name: system.{{ $phase }}.podgate.dev
+  # Nodes, leases and the like: a cluster cannot recover without them.
+  failurePolicy: Ignore
+  timeoutSeconds: 2
+  {{- include "podgate.client" (list $chart (print "/" $phase)) | nindent 2 }}
+  {{- include "podgate.namespaces" $chart | nindent 2 }}
+{{- end }}
+
+{{- $features := .Values.features }}
+{{- $failurePolicy := eq .Values.mode "warn" | ternary "Ignore" "Fail" }}
+{{- /* `auto` leaves a feature's rules to podgate. */}}
+{{- $isOn := dict }}
+{{- range $name, $setting := $features }}
+{{- $_ := set $isOn $name (eq (toString $setting) "true") }}
+{{- end }}
+{{- $changesWorkloads := or $isOn.yunikorn $isOn.openshift -}}
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 {{ include "podgate.configuration" . }}
 webhooks:
   - name: mutate.podgate.dev
-    # A pod that misses a change is still validated.
-    failurePolicy: Ignore
+    failurePolicy: {{ $failurePolicy }}
     reinvocationPolicy: IfNeeded
     timeoutSeconds: {{ .Values.webhook.timeoutSeconds }}
     {{- include "podgate.client" (list . "/mutate") | nindent 4 }}
     {{- include "podgate.namespaces" . | nindent 4 }}
     rules:
-      {{- include "podgate.podRules" $features | nindent 6 }}
+      {{- include "podgate.podRules" $isOn | nindent 6 }}
       {{- if $changesWorkloads }}
       {{- include "podgate.workloadRules" . | nindent 6 }}
       {{- end }}
-      {{- range concat (include "podgate.celRules" (list . "MutatingAdmissionPolicy") | fromJsonArray) .Values.webhook.extraMutatingRules }}
+      {{- range .Values.webhook.extraMutatingRules }}
       - {{ merge . (dict "scope" "*") | toJson }}
       {{- end }}
+  {{- include "podgate.derivedWebhooks" (list . "mutate") | nindent 2 }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 {{ include "podgate.configuration" . }}
 webhooks:
   - name: validate.podgate.dev
-    failurePolicy: {{ eq .Values.mode "warn" | ternary "Ignore" "Fail" }}
+    failurePolicy: {{ $failurePolicy }}
     timeoutSeconds: {{ .Values.webhook.timeoutSeconds }}
     {{- include "podgate.client" (list . "/validate") | nindent 4 }}
     {{- include "podgate.namespaces" . | nindent 4 }}
     rules:
-      {{- include "podgate.podRules" $features | nindent 6 }}
+      {{- include "podgate.podRules" $isOn | nindent 6 }}
       {{- if or $features.workloads $changesWorkloads }}
       {{- include "podgate.workloadRules" . | nindent 6 }}
       {{- end }}
-      {{- if $features.exec }}
+      {{- if $isOn.exec }}
       - {apiGroups: [""], apiVersions: [v1], operations: [CONNECT], resources: [pods/exec, pods/attach], scope: Namespaced}
       {{- end }}
-      {{- range concat (include "podgate.celRules" (list . "ValidatingAdmissionPolicy") | fromJsonArray) .Values.webhook.extraValidatingRules }}
+      {{- range .Values.webhook.extraValidatingRules }}
       - {{ merge . (dict "scope" "*") | toJson }}
       {{- end }}
-  {{- if $features.podStatus }}
+  {{- include "podgate.derivedWebhooks" (list . "validate") | nindent 2 }}
+  # These two refuse a policy that does not load. They fail open, so that one can always be mended.
+  - name: policy-resources.podgate.dev
+    failurePolicy: Ignore
+    timeoutSeconds: {{ .Values.webhook.timeoutSeconds }}
+    {{- include "podgate.client" (list . "/validate-policy") | nindent 4 }}
+    rules:
+      - {apiGroups: [podgate.dev], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [podpolicies, policyexceptions], scope: Cluster}
+  - name: policy-files.podgate.dev
+    failurePolicy: Ignore
+    timeoutSeconds: {{ .Values.webhook.timeoutSeconds }}
+    {{- include "podgate.client" (list . "/validate-policy") | nindent 4 }}
+    namespaceSelector:
+      matchLabels:
+        kubernetes.io/metadata.name: {{ quote .Release.Namespace }}
+    matchConditions:
+      - name: holds-policies
+        expression: {{ prepend .Values.policyConfigMaps (print (include "podgate.name" .) "-policies") | toJson | print "request.name in " | quote }}
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [configmaps], scope: Namespaced}
+  {{- if $isOn.podStatus }}
   - name: status.podgate.dev
     # A kubelet must always be able to report.
     failurePolicy: Ignore

@@ -8,7 +8,7 @@ use kube::{Api, Client};
 use podgate_document::Stored;
 use podgate_kubernetes::Kind;
 
-/// The objects of one kind: in one namespace, or the cluster-scoped ones.
+/// The objects of one kind: in one namespace or, if that is empty, in the whole cluster.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Collection {
     kind: GroupVersionKind,
@@ -16,6 +16,7 @@ pub struct Collection {
 }
 
 impl Collection {
+    /// The objects of `kind` in `namespace`.
     pub fn new(kind: Kind<'_>, namespace: &str) -> Self {
         Self {
             kind: GroupVersionKind::gvk(kind.group, kind.version, kind.name),
@@ -23,12 +24,15 @@ impl Collection {
         }
     }
 
-    pub fn is(&self, kind: Kind<'_>, namespace: &str) -> bool {
-        kind.is(&self.kind.group, &self.kind.kind)
-            && kind.version == self.kind.version
-            && namespace == self.namespace
+    pub(super) fn is(&self, kind: Kind<'_>, namespace: &str) -> bool {
+        self.is_of(kind) && namespace == self.namespace
     }
 
+    pub(super) fn is_of(&self, kind: Kind<'_>) -> bool {
+        kind.is(&self.kind.group, &self.kind.kind) && kind.version == self.kind.version
+    }
+
+    /// A client for them, found by discovery.
     pub async fn api(&self, client: Client) -> kube::Result<Api<DynamicObject>> {
         let (resource, capabilities) = kube::discovery::pinned_kind(&client, &self.kind).await?;
         let is_namespaced = capabilities.scope == kube::discovery::Scope::Namespaced;
@@ -41,7 +45,7 @@ impl Collection {
     }
 
     /// The object without its bulk that no policy reads, and with the kind that lists leave out.
-    pub fn store(&self, mut object: DynamicObject) -> Option<Stored> {
+    pub(super) fn store(&self, mut object: DynamicObject) -> Option<Stored> {
         object.types =
             Some(TypeMeta { api_version: self.kind.api_version(), kind: self.kind.kind.clone() });
         object.metadata.managed_fields = None;

@@ -8,9 +8,10 @@ use std::time::{Duration, Instant};
 use foldhash::HashMap;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
-use podgate_engine::facts::{Answer, Unanswered};
+use podgate_engine::facts::Answer;
 
 use super::Asking;
+use super::failures::failure;
 use crate::lock;
 use crate::runtime;
 
@@ -47,15 +48,13 @@ impl<K: Hash + Eq + Clone + Send + 'static, V: Clone + Send + 'static> Memo<K, V
         let mut slots = lock(&self.slots);
         let done = match slots.get(key) {
             Some(Slot::Loaded { result, expires }) if *expires >= started => {
-                return result.clone().map_err(Unanswered::Failed);
+                return result.clone().map_err(|error| failure(self.source, error));
             }
             Some(Slot::Loading(done)) => done.clone(),
             _ => {
                 if slots.len() >= self.capacity && !make_room(&mut slots) {
-                    return Err(Unanswered::Failed(format!(
-                        "too many look-ups wait for {}",
-                        self.source
-                    )));
+                    let error = format!("too many look-ups wait for {}", self.source);
+                    return Err(failure(self.source, error));
                 }
                 let done = self.spawn(key.to_owned(), load());
                 slots.insert(key.to_owned(), Slot::Loading(done.clone()));
@@ -103,6 +102,7 @@ mod tests {
     use std::sync::atomic::{AtomicUsize, Ordering};
 
     use podgate_engine::Pending;
+    use podgate_engine::facts::Unanswered;
 
     use super::*;
     use crate::world::{World, WorldArgs};

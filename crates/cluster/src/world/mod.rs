@@ -1,7 +1,10 @@
 //! Answers the engine's questions, from the loaded objects or over the network.
 
 mod access;
+mod budget;
+mod cache;
 mod collection;
+mod failures;
 mod memo;
 mod objects;
 mod registry;
@@ -18,16 +21,29 @@ use podgate_engine::facts::{Answer, Unanswered};
 use podgate_engine::{Facts, Offline, Pending, PolicySet, Timestamp};
 
 pub use self::collection::Collection;
+pub use self::failures::failed_look_ups;
+use self::failures::failure;
 use crate::lock;
 use crate::runtime;
 
 /// How long a command waits for the look-ups of one decision.
 const PATIENCE: Duration = Duration::from_secs(30);
 
+/// The flags for look-ups.
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct WorldArgs {
     #[command(flatten)]
     registry: registry::RegistryArgs,
+}
+
+/// The same, for the commands that stay connected to a cluster.
+#[derive(Clone, Debug, clap::Args)]
+pub struct OnlineArgs {
+    /// The most memory for copies of the objects that policies read
+    #[arg(long, value_name = "MIB", default_value = "64", help_heading = "Cluster")]
+    cache_size: u16,
+    #[command(flatten)]
+    world: WorldArgs,
 }
 
 /// Every source of facts, with its caches.
@@ -58,15 +74,19 @@ impl World {
     }
 
     /// For the webhook and audits.
-    pub fn online(args: &WorldArgs, cluster: Option<kube::Client>) -> anyhow::Result<Self> {
+    pub fn online(args: &OnlineArgs, cluster: Option<kube::Client>) -> anyhow::Result<Self> {
+        let cache_bytes = usize::from(args.cache_size) << 20;
         Ok(Self {
-            objects: cluster.clone().map(objects::ClusterObjects::new),
+            objects: cluster
+                .clone()
+                .map(|client| objects::ClusterObjects::new(client, cache_bytes)),
             access: cluster.map(access::ClusterAccess::new),
-            registries: registry::Registries::new(&args.registry, true)?,
+            registries: registry::Registries::new(&args.world.registry, true)?,
             scheduler: Some(scheduler::SchedulerClient::new()),
         })
     }
 
+    /// The facts for one decision under `policies`.
     pub fn asking<'a>(&'a self, policies: &'a PolicySet) -> Asking<'a> {
         let offline = Offline { policies, now: Timestamp::now() };
         Asking {
@@ -123,9 +143,9 @@ impl Asking<'_> {
         self.deadline.unwrap_or_else(|| self.started() + PATIENCE)
     }
 
-    fn wait_for<T>(&self, what: &str, done: BoxFuture<'static, ()>) -> Answer<T> {
+    fn wait_for<T>(&self, what: &'static str, done: BoxFuture<'static, ()>) -> Answer<T> {
         if Instant::now() >= self.deadline() {
-            return Err(Unanswered::Failed(format!("timed out waiting for {what}")));
+            return Err(failure(what, format!("timed out waiting for {what}")));
         }
         lock(&self.waits).push(done);
         Err(Unanswered::Pending)

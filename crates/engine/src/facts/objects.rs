@@ -20,6 +20,11 @@ pub trait ObjectStore {
 
     /// One of too many objects to watch, such as a Pod, as it is now.
     fn fetch(&self, kind: Kind<'_>, namespace: &str, name: &str) -> Answer<Option<Stored>>;
+
+    /// The kind of the objects at a resource such as `configmaps`, if a cluster serves that.
+    fn kind_of(&self, _resource: Kind<'_>) -> Answer<Option<String>> {
+        Ok(None)
+    }
 }
 
 /// The objects that were loaded beside the policies.
@@ -69,6 +74,11 @@ impl LoadedObjects {
     /// The objects of a kind in one namespace.
     pub fn list(&self, kind: Kind<'_>, namespace: &str) -> impl Iterator<Item = &Stored> {
         self.places(kind, namespace).flat_map(BTreeMap::values)
+    }
+
+    /// Whether any object is of this group and kind.
+    pub fn has_kind(&self, group: &str, name: &str) -> bool {
+        self.kinds.iter().any(|kind| kind.group == group && kind.name == name)
     }
 
     /// The objects of a cluster-scoped kind, with their names.

@@ -8,6 +8,7 @@ mod mutate;
 mod pod;
 mod review;
 mod schema;
+mod status;
 mod suggest;
 mod test;
 
@@ -33,6 +34,8 @@ pub enum Command {
     Serve(Box<podgate_server::Args>),
     /// Check the workloads of a live cluster
     Audit(audit::Args),
+    /// Show what a live install enforces, and whether it works
+    Status(status::Args),
     /// Show a rule's page, or which policies were tried on a manifest
     Explain(explain::Args),
     /// Run a policy's test cases
@@ -55,6 +58,7 @@ impl Command {
             Self::Review(args) => args.run(),
             Self::Serve(args) => args.run().map(|()| Status::Admitted),
             Self::Audit(args) => args.run(),
+            Self::Status(args) => args.run(),
             Self::Explain(args) => args.run(),
             Self::Test(args) => args.run(),
             Self::Suggest(args) => args.run(),

@@ -40,16 +40,19 @@ struct Line<'a> {
     dry_run: bool,
     micros: u64,
     findings: &'a [Outcome<'a>],
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    mutated_by: Vec<&'a str>,
 }
 
 impl Logged {
     /// Returns false if the line had to be dropped.
-    pub(super) fn write(
+    pub(super) fn write<'a>(
         self,
         phase: Phase,
         request: &Request<'_>,
         verdict: Verdict,
         findings: &[Outcome<'_>],
+        mutated_by: impl FnOnce() -> Vec<&'a str>,
         elapsed: Duration,
     ) -> bool {
         match self {
@@ -77,6 +80,7 @@ impl Logged {
             dry_run: request.dry_run,
             micros: elapsed.as_micros() as u64,
             findings,
+            mutated_by: mutated_by(),
         };
         log::append(|buffer| {
             serde_json::to_writer(&mut *buffer, &line).expect("a line serialises to memory");

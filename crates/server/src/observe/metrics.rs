@@ -1,6 +1,7 @@
 //! Prometheus metrics. Labels come from podgate and its policies, never from a request.
 
 use std::hash::BuildHasher;
+use std::sync::atomic::Ordering;
 use std::sync::{PoisonError, RwLock};
 use std::time::Duration;
 
@@ -14,7 +15,7 @@ use prometheus_client::metrics::info::Info;
 use prometheus_client::registry::{Metric, Registry};
 
 use super::{Outcome, Verdict, phase_name};
-use podgate_cluster::world::watch;
+use podgate_cluster::world::{failed_look_ups, watch};
 
 /// Policies come and go, so past this many series of a metric the rest count as `other`.
 const MAX_SERIES: usize = 2000;
@@ -31,7 +32,9 @@ pub struct Metrics {
     durations: [Histogram; 2],
     findings: Tally<3>,
     exception_uses: Tally<1>,
+    would_deny: Tally<2>,
     failing_watches: Gauge,
+    failed_look_ups: Family<Labels<&'static str, 1>, Counter>,
     pub(super) refusals: Family<Labels<u16, 1>, Counter>,
     pub(super) dropped_log_lines: Counter,
     pub reloads: Family<Labels<&'static str, 1>, Counter>,
@@ -39,6 +42,8 @@ pub struct Metrics {
     pub exception_expiry: Family<Labels<String, 1>, Gauge>,
     pub certificate_expiry: Family<Labels<&'static str, 1>, Gauge>,
     pub is_leader: Gauge,
+    pub missing_permissions: Gauge,
+    pub configurations_present: Family<Labels<&'static str, 1>, Gauge>,
 }
 
 impl Metrics {
@@ -92,6 +97,26 @@ impl Metrics {
                 "When the serving certificate and its CA expire",
             ),
             is_leader: add(all, "leader", "1 on the replica that writes certificates and statuses"),
+            missing_permissions: add(
+                all,
+                "missing_permissions",
+                "Rules that policies need granted",
+            ),
+            configurations_present: add(
+                all,
+                "webhook_configuration_present",
+                "0 once it has been deleted",
+            ),
+            failed_look_ups: add(
+                all,
+                "failed_look_ups",
+                "Questions to other servers that got no answer",
+            ),
+            would_deny: Tally::new(add(
+                all,
+                "would_deny",
+                "Decisions that a rule would deny, were it enforced",
+            )),
             registry,
         }
     }
@@ -107,7 +132,10 @@ impl Metrics {
         self.decisions[phase][verdict as usize].inc();
         self.durations[phase].observe(elapsed.as_secs_f64());
         for (index, outcome) in outcomes.iter().enumerate() {
-            let Outcome { rule, policy, action, exception } = *outcome;
+            let Outcome { rule, policy, action, exception, would_deny } = *outcome;
+            if would_deny {
+                self.would_deny.count([("rule", rule), ("policy", policy)]);
+            }
             let action = if exception.is_some() { "excepted" } else { action.as_str() };
             self.findings.count([("rule", rule), ("policy", policy), ("action", action)]);
             if let Some(name) = exception
@@ -121,6 +149,10 @@ impl Metrics {
     /// Every metric, in the OpenMetrics text format.
     pub(super) fn text(&self) -> String {
         self.failing_watches.set(watch::failing());
+        for (source, count) in failed_look_ups() {
+            let counter = self.failed_look_ups.get_or_create_owned(&[("source", source)]);
+            counter.inner().fetch_max(count, Ordering::Relaxed);
+        }
         let mut text = String::new();
         prometheus_client::encoding::text::encode(&mut text, &self.registry)
             .expect("writing to memory cannot fail");

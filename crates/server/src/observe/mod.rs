@@ -35,12 +35,15 @@ enum Verdict {
 
 /// A finding without its message, which can quote the object.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
 struct Outcome<'a> {
     rule: &'a str,
     policy: &'a str,
     action: Action,
     #[serde(skip_serializing_if = "Option::is_none")]
     exception: Option<&'a str>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    would_deny: bool,
 }
 
 impl Observer {
@@ -65,7 +68,8 @@ impl Observer {
         };
         let outcomes = outcomes(decision);
         self.metrics.decided(phase, verdict, &outcomes, elapsed);
-        if !self.logged.write(phase, request, verdict, &outcomes, elapsed) {
+        let mutated_by = || if patched { decision.changed_by() } else { Vec::new() };
+        if !self.logged.write(phase, request, verdict, &outcomes, mutated_by, elapsed) {
             self.metrics.dropped_log_lines.inc();
         }
     }
@@ -99,8 +103,13 @@ fn outcomes<'a>(decision: &Decision<'a>) -> Vec<Outcome<'a>> {
     let mut outcomes = Vec::with_capacity(decision.findings.len().min(8));
     for finding in &decision.findings {
         let (rule, policy) = (finding.rule, finding.policy);
-        let outcome =
-            Outcome { rule, policy, action: finding.action, exception: finding.exception };
+        let outcome = Outcome {
+            rule,
+            policy,
+            action: finding.action,
+            exception: finding.exception,
+            would_deny: finding.would_deny,
+        };
         if outcomes.len() < MAX_OUTCOMES && !outcomes.iter().rev().any(|seen| *seen == outcome) {
             outcomes.push(outcome);
         }

@@ -1,31 +1,37 @@
 //! Keeping the policy set current: files are read again, and the cluster's resources watched.
 
 mod files;
-mod resolve;
+mod permissions;
+mod record;
+mod reloader;
 mod status;
+mod vetting;
+mod watches;
 
-use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use futures_util::future::select_all;
-use tokio::sync::watch::{Receiver, Sender, channel};
+use clap::builder::PossibleValuesParser;
+use podgate_cluster::install::State;
+use podgate_cluster::policies::{Resolver, SourceArgs, format_names};
+use podgate_engine::PolicySet;
+use podgate_input::PolicyArgs;
+use tokio::sync::watch::{Receiver, channel};
 
 use self::files::Files;
-use self::resolve::{Resolver, Standing};
-use self::status::Report;
-use super::{Milestone, Replica, needs_cluster};
+use self::record::Record;
+use self::reloader::{Inputs, Outputs, Reloader};
+pub use self::vetting::Vetter;
+use self::watches::Watches;
 use crate::webhook::Webhook;
-use podgate_cluster::policies::{OwnKind, PolicyResource};
-use podgate_cluster::world::Collection;
-use podgate_cluster::world::watch::Watch;
-use podgate_input::File;
-use podgate_input::PolicyArgs;
+use crate::{Replica, needs_cluster};
 
 /// Where given objects go that name no namespace.
 pub const NAMESPACE: &str = "default";
-/// What logs and metrics call the files, which load together or not at all.
-const FILES: &str = "files";
+
+/// Each complete policy set as it comes into force. None until the first.
+pub type Sets = Receiver<Option<Arc<PolicySet>>>;
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Cluster")]
@@ -36,162 +42,130 @@ pub struct LiveArgs {
     /// Ignore the cluster's PodPolicy and PolicyException resources
     #[arg(long, conflicts_with = "cluster_policies")]
     no_cluster_policies: bool,
+    #[command(flatten)]
+    source: SourceArgs,
+    /// Write the CRDs and statuses that this --cluster-format's own controller would (repeatable)
+    #[arg(long, value_name = "FORMAT", value_parser = PossibleValuesParser::new(format_names()))]
+    replace_format: Vec<String>,
+    /// Record the policies in force in this ConfigMap, and fall back on it if they do not load
+    #[arg(long, value_name = "NAME")]
+    pub state_config_map: Option<String>,
+    /// Fall back only on what a replica of this revision recorded, so that a bad rollout stalls
+    #[arg(long, value_name = "TEXT", requires = "state_config_map")]
+    revision: Option<String>,
+    /// Have /validate-policy vet this ConfigMap, which is mounted at this -p folder (repeatable)
+    #[arg(long, value_name = "NAME=FOLDER", value_parser = mount)]
+    policy_config_map: Vec<(String, PathBuf)>,
 }
 
-struct Reloader {
-    webhook: Arc<Webhook>,
-    resolver: Resolver,
-    files: Receiver<Files>,
-    watches: Vec<(OwnKind, Watch)>,
-    needs_crds: bool,
-    /// What the last reload saw, and what came of each.
-    resources: Vec<PolicyResource>,
-    standings: Vec<Option<Standing>>,
-    /// By source.
-    faults: BTreeMap<String, String>,
-    reports: Sender<Vec<Report>>,
-    loaded: Milestone,
+fn mount(text: &str) -> Result<(String, PathBuf), &'static str> {
+    let (name, folder) = text.split_once('=').ok_or("expected NAME=FOLDER")?;
+    Ok((name.into(), folder.into()))
 }
 
 impl LiveArgs {
-    /// The webhook starts with what `files` compile to. The milestone is its first complete set.
+    /// The files and their set. If they are broken, a restart goes on with the recorded ones.
+    pub(super) async fn first_files(
+        &self,
+        args: &PolicyArgs,
+        replica: Option<&Replica>,
+    ) -> Result<(Files, PolicySet)> {
+        self.check_flags(replica.is_some())?;
+        let problems = match args.files().and_then(|files| Files::load(args, files)) {
+            Ok(loaded) => return Ok(loaded),
+            Err(problems) => problems,
+        };
+        let Some(record) = self.record(replica) else { return Err(problems.into()) };
+        let recorded = record.read().await.filter(|state| state.revision == self.revision());
+        let restored = recorded.and_then(|state| Files::load(args, state.policy_files()).ok());
+        let Some((mut files, set)) = restored else { return Err(problems.into()) };
+        files.fault = Some(problems.to_string());
+        Ok((files, set))
+    }
+
+    fn check_flags(&self, has_cluster: bool) -> Result<()> {
+        for (is_given, flag) in [
+            (self.cluster_policies, "--cluster-policies"),
+            (!self.source.formats.is_empty(), "--cluster-format"),
+            (self.state_config_map.is_some(), "--state-config-map"),
+        ] {
+            ensure!(has_cluster || !is_given, needs_cluster(flag));
+        }
+        for name in &self.replace_format {
+            ensure!(
+                self.source.formats.contains(name),
+                "--replace-format {name} needs --cluster-format {name}"
+            );
+        }
+        Ok(())
+    }
+
+    fn record(&self, replica: Option<&Replica>) -> Option<Record> {
+        Some(Record::new(replica?, self.state_config_map.as_ref()?))
+    }
+
+    fn revision(&self) -> &str {
+        self.revision.as_deref().unwrap_or_default()
+    }
+
+    /// Starts the tasks that follow the policies, and those that report on them.
     pub(super) fn start(
         &self,
         args: &PolicyArgs,
-        files: Vec<Arc<File>>,
+        files: Files,
         webhook: &Arc<Webhook>,
         replica: Option<&Replica>,
-    ) -> Result<Milestone> {
-        ensure!(replica.is_some() || !self.cluster_policies, needs_cluster("--cluster-policies"));
-        let (reports, to_write) = channel(Vec::new());
-        let mut watches = Vec::new();
-        if let Some(replica) = replica.filter(|_| !self.no_cluster_policies) {
-            watches.extend(OwnKind::ALL.map(|kind| {
-                (kind, Watch::start(replica.client.clone(), Collection::new(kind.kind(), "")))
-            }));
-            tokio::spawn(status::keep_written(replica.clone(), to_write));
+    ) -> Sets {
+        let (files, record) = (files.follow(args), self.record(replica));
+        let config_maps = self.policy_config_map.clone();
+        let _ =
+            webhook.vetter.set(Vetter { args: args.clone(), files: files.clone(), config_maps });
+        let ((new_sets, sets), (new_missing, missing)) =
+            (channel(None), channel(Default::default()));
+        let ((new_reports, reports), (new_states, states)) = (channel(Vec::new()), channel(None));
+        if let Some(replica) = replica {
+            let gauge = webhook.observer.metrics.missing_permissions.clone();
+            tokio::spawn(permissions::keep_checked(
+                replica.client.clone(),
+                sets.clone(),
+                new_missing,
+                gauge,
+            ));
+            tokio::spawn(status::keep_written(replica.clone(), reports));
         }
-        let loaded = Milestone::default();
-        let reloader = Reloader {
-            webhook: Arc::clone(webhook),
-            resolver: Resolver::new(args.clone()),
-            files: Files::follow(args, files),
-            watches,
-            needs_crds: self.cluster_policies,
-            resources: Vec::new(),
-            standings: Vec::new(),
-            faults: BTreeMap::new(),
-            reports,
-            loaded: Arc::clone(&loaded),
-        };
-        reloader.describe_set();
-        tokio::spawn(reloader.run());
-        Ok(loaded)
-    }
-}
-
-impl Reloader {
-    async fn run(mut self) {
-        let mut has_new_files = false;
-        loop {
-            if let Some(resources) = self.listed() {
-                self.update(resources, std::mem::take(&mut has_new_files));
-            }
-            let watches = self.watches.iter_mut().map(|(_, watch)| Box::pin(watch.changed()));
-            let watches: Vec<_> = watches.collect();
-            let is_watching = !watches.is_empty();
-            tokio::select! {
-                Ok(()) = self.files.changed() => has_new_files = true,
-                _ = async { select_all(watches).await }, if is_watching => {}
-                else => return,
-            }
+        if let Some(record) = record.clone() {
+            tokio::spawn(record.keep_written(states, Arc::clone(webhook)));
         }
-    }
-
-    /// The cluster's resources, once it is known what they are.
-    fn listed(&self) -> Option<Vec<PolicyResource>> {
-        let mut resources = Vec::new();
-        let can_lack_kind = !self.needs_crds || self.loaded.initialized();
-        for (kind, watch) in &self.watches {
-            let objects = watch.typed().or((watch.lacks_kind() && can_lack_kind).then(Vec::new))?;
-            resources.extend(objects.into_iter().map(|object| PolicyResource::new(*kind, object)));
-        }
-        Some(resources)
-    }
-
-    /// Reloads if anything that counts has changed, and says what each status should be.
-    fn update(&mut self, resources: Vec<PolicyResource>, has_new_files: bool) {
-        let version =
-            |resource: &PolicyResource| (resource.uid.clone(), resource.version.generation);
-        let is_new =
-            has_new_files || resources.iter().map(version).ne(self.resources.iter().map(version));
-        // Another replica may have put in a broken resource's status what we lacked.
-        let may_be_mended = !self.faults.is_empty() && resources != self.resources;
-        self.resources = resources;
-        if is_new || may_be_mended {
-            tokio::task::block_in_place(|| self.reload(is_new));
-        } else if self.faults.is_empty() {
-            let _ = self.loaded.set(());
-        }
-        let standings = self.resources.iter().zip(&self.standings);
-        let reports = standings.filter_map(|(resource, standing)| {
-            Report::if_news(resource, standing.as_ref()?, self.resolver.last_good(resource))
+        let watches = replica.map(|replica| {
+            Watches::start(&replica.client, !self.no_cluster_policies, &self.source)
         });
-        self.reports.send_replace(reports.collect());
+        let inputs = Inputs { files, watches, needs_crds: self.cluster_policies, missing, record };
+        let outputs = Outputs {
+            webhook: Arc::clone(webhook),
+            sets: new_sets,
+            reports: new_reports,
+            states: new_states,
+            replaced_formats: self.replace_format.clone(),
+            settings: self.settings(args),
+        };
+        let (args, source) = (args.clone(), self.source.clone());
+        let resolver =
+            Resolver { args, source, namespace: NAMESPACE.into(), in_force: Default::default() };
+        tokio::spawn(Reloader::new(resolver, inputs, outputs).run());
+        sets
     }
 
-    /// Only a reload that `is_new`, rather than another try at a broken one, is counted.
-    fn reload(&mut self, is_new: bool) {
-        let files = self.files.borrow().clone();
-        let is_starting = !self.loaded.initialized();
-        let resolved = self.resolver.resolve(&files.good, &self.resources, is_starting);
-        self.standings = resolved.standings;
-        let mut faults: BTreeMap<_, _> = (self.resources.iter().zip(&self.standings))
-            .filter_map(|(resource, standing)| Some((resource.id(), standing.as_ref()?.fault()?)))
-            .collect();
-        faults.extend(files.fault.or(resolved.fault).map(|fault| (FILES.into(), fault)));
-        let has_new_fault = self.record(faults);
-        if is_new {
-            let is_whole = resolved.set.is_some() && !has_new_fault;
-            let result = [("result", if is_whole { "success" } else { "failure" })];
-            self.webhook.observer.metrics.reloads.get_or_create(&result).inc();
+    /// The part of the record that the flags decide.
+    fn settings(&self, args: &PolicyArgs) -> State {
+        State {
+            version: env!("CARGO_PKG_VERSION").into(),
+            revision: self.revision().into(),
+            action: args.action,
+            warn: args.warn.clone(),
+            openshift: args.openshift,
+            reads_own_kinds: !self.no_cluster_policies,
+            source: self.source.clone(),
+            ..State::default()
         }
-        if let Some(set) = resolved.set {
-            self.webhook.policies.store(Arc::new(set));
-            let _ = self.loaded.set(());
-            self.describe_set();
-        }
-    }
-
-    /// Logs and counts the sources that are broken. Returns whether any of that is news.
-    fn record(&mut self, faults: BTreeMap<String, String>) -> bool {
-        let broken = &self.webhook.observer.metrics.broken_policies;
-        for mended in self.faults.keys().filter(|source| !faults.contains_key(*source)) {
-            broken.remove(&[("source", mended.clone())]);
-        }
-        let news = faults.iter().filter(|(source, error)| self.faults.get(*source) != Some(error));
-        let mut has_news = false;
-        for (source, error) in news {
-            tracing::error!(source, error, "a policy is broken");
-            broken.get_or_create(&[("source", source.clone())]).set(1);
-            has_news = true;
-        }
-        self.faults = faults;
-        has_news
-    }
-
-    /// Logs the set in force, and updates its metrics.
-    fn describe_set(&self) {
-        let (set, metrics) = (self.webhook.policies.load(), &self.webhook.observer.metrics);
-        set.notes().iter().for_each(|note| tracing::warn!(note));
-        metrics.exception_expiry.clear();
-        for exception in set.exceptions().iter() {
-            if let Some(expires) = exception.expires {
-                let labels = [("exception", exception.name.clone())];
-                metrics.exception_expiry.get_or_create(&labels).set(expires.as_second());
-            }
-        }
-        let (files, resources) = (self.files.borrow().good.len(), self.resources.len());
-        tracing::info!(files, resources, broken = self.faults.len(), "loaded policies");
     }
 }

@@ -98,6 +98,11 @@ pub fn certificates(text: &str) -> Result<Vec<CertificateDer<'static>>> {
 
 /// The sound certificates in `text` as plain PEM, without whatever stands around them.
 pub fn certificates_only(text: &str) -> String {
+    certificates_in(text).concat()
+}
+
+/// The same, one by one.
+pub fn certificates_in(text: &str) -> Vec<String> {
     let text = pem::trimmed(text);
     let blocks = text.split(PEM_START).skip(1).filter_map(|rest| {
         let block = format!("{PEM_START}{}{PEM_END}\n", rest.split_once(PEM_END)?.0);

@@ -3,13 +3,15 @@
 mod clients;
 mod files;
 mod identity;
+mod injector;
 mod rotation;
 mod secret;
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use arc_swap::ArcSwapOption;
 use jiff::Timestamp;
 use rustls::CipherSuite::TLS13_AES_128_GCM_SHA256;
@@ -17,11 +19,13 @@ use rustls::ServerConfig;
 use rustls::crypto::CryptoProvider;
 use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
+use tokio::sync::watch;
 
 use self::clients::ClientArgs;
-use self::identity::{Identity, certificates, expiries};
+use self::identity::{Identity, certificates, certificates_only, expiries};
+use self::injector::Injector;
 use self::secret::SecretArgs;
-use super::{Milestone, Replica};
+use super::{Milestone, Replica, duration, needs_cluster};
 use crate::webhook::Webhook;
 
 #[derive(Debug, clap::Args)]
@@ -33,9 +37,15 @@ pub struct TlsArgs {
     /// The certificate's private key, as PEM
     #[arg(long, value_name = "FILE", requires = "tls_cert")]
     tls_key: Option<PathBuf>,
-    /// The certificate's CA, as PEM, to report its expiry in the metrics
-    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    /// The certificate's CA, as PEM, for --inject-ca and the metrics
+    #[arg(long, value_name = "FILE", requires = "tls_cert", group = "ca")]
     tls_ca: Option<PathBuf>,
+    /// Keep the caBundle of the webhook configurations of this name current
+    #[arg(long, value_name = "NAME", requires = "ca")]
+    inject_ca: Option<String>,
+    /// How long each step of a change of CA waits for API servers and replicas to follow
+    #[arg(long, value_name = "TIME", default_value = "5m", value_parser = duration)]
+    tls_overlap: Duration,
     #[command(flatten)]
     secret: SecretArgs,
     #[command(flatten)]
@@ -77,16 +87,29 @@ impl TlsArgs {
             // With a Secret too, so that probes are answered before that has been read.
             None => installer.resolver.0.store(Some(Identity::for_localhost()?.certified)),
         }
+        let (bundle_changed, bundles) = watch::channel(String::new());
         if let Some(ca) = self.tls_ca.clone() {
             let installer = installer.clone();
             files::follow("the CA", [ca], move |[bundle]| {
                 // During a rotation the bundle holds the old CA too.
                 let last = expiries(&certificates(bundle)?)?.into_iter().max();
                 installer.report_expiry("ca", last.unwrap_or_default());
+                bundle_changed.send_replace(certificates_only(bundle));
                 Ok(())
             })?;
         }
-        Ok((config, self.secret.start(installer, replica)?))
+        let trusted = Milestone::default();
+        let Some(configuration) = &self.inject_ca else {
+            let _ = trusted.set(());
+            return Ok((config, trusted));
+        };
+        let flag = if self.secret.is_named() { "--tls-secret" } else { "--inject-ca" };
+        let replica = replica.with_context(|| needs_cluster(flag))?;
+        let injector = Injector::new(replica, configuration, self.tls_overlap);
+        if let Some(injector) = self.secret.start(installer, injector, &trusted)? {
+            tokio::spawn(injector.follow(bundles, trusted.clone()));
+        }
+        Ok((config, trusted))
     }
 }
 

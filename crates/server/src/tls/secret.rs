@@ -1,13 +1,13 @@
 //! Certificates that podgate manages. Every replica serves what the Secret holds; the leader
-//! advances its rotation, and copies its CAs into the webhook configurations.
+//! advances its rotation.
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Secret;
-use kube::api::{DynamicObject, Patch};
+use kube::api::Patch;
 use kube::{Api, ResourceExt};
 use podgate_cluster::world::Collection;
 use podgate_cluster::world::watch::Watch;
@@ -16,38 +16,28 @@ use podgate_document::Source;
 use podgate_input::pem;
 use podgate_kubernetes::Kind;
 use rustls::pki_types::ServerName;
-use serde_json::{Value, json};
-use tokio::sync::SetOnce;
-use tokio::time::sleep;
+use serde_json::json;
 
 use super::Installer;
 use super::identity::{Identity, certificates_only};
+use super::injector::Injector;
 use super::rotation::{Circumstances, Keyring, Rotation, Step};
-use crate::{Milestone, Replica, duration, needs_cluster};
+use crate::{Milestone, Replica, duration};
 
 /// On the Secret, with any value, this asks for a rotation now.
 const ROTATE: &str = "podgate.dev/rotate";
-const CONFIGURATIONS: [&str; 2] =
-    ["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"];
-const INTERVAL: Duration = Duration::from_secs(1);
 
 #[derive(Debug, clap::Args)]
 pub struct SecretArgs {
     /// Make and rotate certificates, and share them with other replicas in this Secret
-    #[arg(long, value_name = "NAME", requires_all = ["tls_name", "inject_ca"])]
+    #[arg(long, value_name = "NAME", requires_all = ["tls_name", "inject_ca"], group = "ca")]
     tls_secret: Option<String>,
     /// A name for those certificates, such as podgate.podgate.svc (repeatable)
     #[arg(long, value_name = "HOST", requires = "tls_secret", value_parser = host)]
     tls_name: Vec<String>,
-    /// Keep the caBundle of the webhook configurations of this name current
-    #[arg(long, value_name = "NAME", requires = "tls_secret")]
-    inject_ca: Option<String>,
     /// How long a certificate and its CA last. They are replaced after two thirds of it
     #[arg(long, value_name = "TIME", default_value = "8760h", value_parser = duration)]
     tls_lifetime: Duration,
-    /// How long each step of a rotation waits for API servers and replicas to follow
-    #[arg(long, value_name = "TIME", default_value = "5m", value_parser = duration)]
-    tls_overlap: Duration,
 }
 
 /// A certificate with a final dot in its name is valid for no host, and would rotate without end.
@@ -56,13 +46,11 @@ fn host(text: &str) -> Result<String> {
 }
 
 struct Keeper {
-    replica: Replica,
+    injector: Injector,
     installer: Installer,
     rotation: Rotation,
-    overlap: Duration,
     name: String,
     secret: Watch,
-    configurations: [Watch; 2],
     /// The last usable content of the Secret, from which a deleted one is restored.
     keyring: Option<Keyring>,
     /// Since when the Secret has been unchanged, with its bundle in every configuration.
@@ -71,39 +59,36 @@ struct Keeper {
 }
 
 impl SecretArgs {
+    /// Returns the injector if no Secret is named.
     pub(super) fn start(
         &self,
         installer: Installer,
-        replica: Option<&Replica>,
-    ) -> Result<Milestone> {
-        let (Some(name), Some(configuration)) = (&self.tls_secret, &self.inject_ca) else {
-            return Ok(Milestone::new(SetOnce::new_with(Some(()))));
-        };
-        let replica = replica.with_context(|| needs_cluster("--tls-secret"))?.clone();
+        injector: Injector,
+        trusted: &Milestone,
+    ) -> Result<Option<Injector>> {
+        let Some(name) = &self.tls_secret else { return Ok(Some(injector)) };
         ensure!(
-            self.tls_overlap < self.tls_lifetime / 6,
+            injector.overlap < self.tls_lifetime / 6,
             "--tls-lifetime must be more than six times --tls-overlap, to leave time for a rotation"
         );
-        let watch = |kind, namespace, name| {
-            Watch::of_one(replica.client.clone(), Collection::new(kind, namespace), name)
-        };
-        let trusted = Milestone::default();
+        let Replica { client, namespace, .. } = &injector.replica;
+        let secrets = Collection::new(Kind::core("Secret"), namespace);
         let keeper = Keeper {
             installer,
             rotation: Rotation { names: self.tls_name.clone(), lifetime: self.tls_lifetime },
-            overlap: self.tls_overlap,
             name: name.clone(),
-            secret: watch(Kind::core("Secret"), &replica.namespace, name),
-            configurations: CONFIGURATIONS.map(|kind| {
-                watch(Kind::new("admissionregistration.k8s.io/v1", kind), "", configuration)
-            }),
+            secret: Watch::of_one(client.clone(), secrets, name),
             keyring: None,
             published: None,
             trusted: trusted.clone(),
-            replica,
+            injector,
         };
         tokio::spawn(keeper.run());
-        Ok(trusted)
+        Ok(None)
+    }
+
+    pub(super) fn is_named(&self) -> bool {
+        self.tls_secret.is_some()
     }
 }
 
@@ -113,13 +98,9 @@ impl Keeper {
             if let Some(mut secrets) = self.secret.typed() {
                 self.tend(secrets.pop()).await;
             }
-            let [mutating, validating] = &mut self.configurations;
             tokio::select! {
                 () = self.secret.changed() => {}
-                () = mutating.changed() => {}
-                () = validating.changed() => {}
-                () = self.replica.leadership_changed() => {}
-                () = sleep(INTERVAL) => {}
+                () = self.injector.due() => {}
             }
         }
     }
@@ -130,8 +111,9 @@ impl Keeper {
         let is_stored = stored.is_some();
         let is_published = match stored {
             Some(keyring) => {
+                let bundle = keyring.bundle.clone();
                 self.adopt(keyring);
-                self.publish().await
+                self.injector.publish(&bundle).await
             }
             None => false,
         };
@@ -140,14 +122,16 @@ impl Keeper {
         if is_published && self.keyring.as_ref().is_some_and(|ring| ring.serving.expires > now) {
             let _ = self.trusted.set(());
         }
-        if !self.replica.is_leader() {
+        if !self.injector.replica.is_leader() {
             return;
         }
         let circumstances = Circumstances {
             now,
             // Whoever deletes or empties the Secret wants new certificates, but no outage.
             is_requested: !is_stored || secret.iter().any(|s| s.annotations().contains_key(ROTATE)),
-            is_settled: self.published.is_some_and(|since| since.elapsed() >= self.overlap),
+            is_settled: self
+                .published
+                .is_some_and(|since| since.elapsed() >= self.injector.overlap),
         };
         let restored = || Some((Step::Publish, self.keyring.clone().filter(|_| !is_stored)?));
         match self.rotation.advance(self.keyring.as_ref(), circumstances) {
@@ -173,48 +157,16 @@ impl Keeper {
         if old.is_none_or(|old| old.bundle != keyring.bundle) {
             self.published = None;
         }
-        self.keyring = Some(keyring);
-    }
-
-    /// Returns whether every configuration already holds the bundle. One that is gone is never
-    /// made again: podgate is being uninstalled.
-    async fn publish(&self) -> bool {
-        let Some(keyring) = &self.keyring else { return false };
-        let bundle = BASE64_STANDARD.encode(&keyring.bundle);
-        let mut is_published = true;
-        for watch in &self.configurations {
-            let Some(configurations) = watch.typed::<DynamicObject>() else { return false };
-            for configuration in configurations {
-                let webhooks = configuration.data["webhooks"].as_array().into_iter().flatten();
-                let changes: Vec<_> = webhooks
-                    .filter(|webhook| webhook["clientConfig"]["caBundle"] != bundle)
-                    .map(|webhook| json!({"name": webhook["name"], "clientConfig": {"caBundle": bundle}}))
-                    .collect();
-                is_published &= changes.is_empty();
-                if !changes.is_empty() && self.replica.is_leader() {
-                    let write = self.inject(&watch.collection, &configuration, changes);
-                    attempt("write a webhook's caBundle", write).await;
-                }
-            }
+        if old.is_some_and(|old| !keyring.bundle.contains(&old.bundle)) {
+            self.injector.remove_others_now();
         }
-        is_published
-    }
-
-    async fn inject(
-        &self,
-        kind: &Collection,
-        configuration: &DynamicObject,
-        webhooks: Vec<Value>,
-    ) -> kube::Result<DynamicObject> {
-        let metadata = json!({"resourceVersion": configuration.resource_version()});
-        let patch = Patch::Strategic(json!({"metadata": metadata, "webhooks": webhooks}));
-        let api = kind.api(self.replica.client.clone()).await?;
-        api.patch(&configuration.name_any(), &patch_params(), &patch).await
+        self.keyring = Some(keyring);
     }
 
     /// Fails if another replica has written since `old` was read, so all agree on the first CA.
     async fn store(&self, old: Option<&Secret>, step: Step, new: &Keyring) -> kube::Result<Secret> {
-        let api = Api::<Secret>::namespaced(self.replica.client.clone(), &self.replica.namespace);
+        let Replica { client, namespace, .. } = &self.injector.replica;
+        let api = Api::<Secret>::namespaced(client.clone(), namespace);
         let data = [
             ("ca.crt", Some(&new.bundle)),
             ("tls.crt", Some(&new.serving.chain)),
@@ -296,7 +248,8 @@ mod tests {
     fn a_certificate_is_for_each_name_that_the_flag_accepts() {
         for given in ["a.svc", "A.Svc", "a.svc.cluster.local.", "a_b", "10.0.0.1", "::1"] {
             let names = [host(given).unwrap()];
-            let made = Identity::with_new_ca(&names, Timestamp::now(), INTERVAL).unwrap();
+            let made =
+                Identity::with_new_ca(&names, Timestamp::now(), Duration::from_secs(1)).unwrap();
             assert!(made.is_for(&names[0]) && made.is_for(given), "{given}");
         }
     }

@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
 use hyper::StatusCode;
+use podgate_cluster::install::{PROBE_ANSWER, PROBE_POD};
 use podgate_cluster::world::Asking;
 use podgate_document::{Arena, Node, ReadError, ReadErrorKind, Room, read_json_within};
 use podgate_engine::{Origin, Pending, Phase, PolicySet, Reason, Response};
@@ -19,11 +20,25 @@ use super::{Webhook, memory};
 /// An arena that has grown past this is freed rather than kept for the next request.
 const KEPT_ARENA_BYTES: usize = 1 << 20;
 
+/// What a caller asks for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Endpoint {
+    Admit(Phase),
+    /// Whether the object, a policy, would load.
+    VetPolicy,
+}
+
+impl Endpoint {
+    pub fn phase(self) -> Phase {
+        if let Self::Admit(phase) = self { phase } else { Phase::Validate }
+    }
+}
+
 struct Call<'a> {
     webhook: &'a Webhook,
     policies: &'a PolicySet,
     facts: &'a Asking<'a>,
-    phase: Phase,
+    endpoint: Endpoint,
     body: &'a str,
     started: Instant,
 }
@@ -38,7 +53,7 @@ enum Setback {
 
 pub async fn decide(
     webhook: &Webhook,
-    phase: Phase,
+    endpoint: Endpoint,
     body: &[u8],
     arrived: Instant,
     timeout: Duration,
@@ -51,8 +66,9 @@ pub async fn decide(
         .map_err(|error| Refusal::bad_request(format_args!("not UTF-8: {error}")))?;
     let policies = webhook.policies.load_full();
     let facts = webhook.world.asking(&policies).until(after_eighths(6));
-    let call = Call { webhook, policies: &policies, facts: &facts, phase, body, started };
-    let mut lane = if body.len() > QUICK_BODY_BYTES { Lane::Large } else { Lane::Quick };
+    let call = Call { webhook, policies: &policies, facts: &facts, endpoint, body, started };
+    let is_costly = body.len() > QUICK_BODY_BYTES || endpoint == Endpoint::VetPolicy;
+    let mut lane = if is_costly { Lane::Large } else { Lane::Quick };
     loop {
         let turn = webhook.capacity.turn(lane, last_turn).await?;
         let attempt = match lane {
@@ -93,11 +109,20 @@ impl Call<'_> {
             Setback::Refused(Refusal::bad_request(cause))
         })?;
         let response = failing_closed(request.uid, || {
+            let Endpoint::Admit(phase) = self.endpoint else { return Ok(self.vet(&request)) };
+            // A denial is the one answer that shows through a webhook that fails open.
+            if phase == Phase::Validate && request.dry_run && request.name == PROBE_POD {
+                return Ok(Response::refusal(
+                    request.uid,
+                    Reason::Forbidden,
+                    format!("{PROBE_ANSWER} {}", env!("CARGO_PKG_VERSION")),
+                ));
+            }
             let decision =
-                self.policies.admit(arena, &request, self.phase, Origin::Webhook, self.facts)?;
+                self.policies.admit(arena, &request, phase, Origin::Webhook, self.facts)?;
             let response = Response::new(arena, &request, &decision);
             self.webhook.observer.decided(
-                self.phase,
+                phase,
                 &request,
                 &decision,
                 response.is_patch(),
@@ -109,6 +134,17 @@ impl Call<'_> {
         let mut out = Vec::with_capacity(1024);
         response.write(review, &mut out);
         Ok(out)
+    }
+
+    fn vet<'a>(&self, request: &Request<'a>) -> Response<'a> {
+        match self.webhook.vetter.get().and_then(|vetter| vetter.objection(request)) {
+            Some(fault) => Response::refusal(
+                request.uid,
+                Reason::Invalid,
+                format!("podgate cannot load this: {fault}"),
+            ),
+            None => Response::approval(request.uid),
+        }
     }
 }
 

@@ -8,6 +8,7 @@ pub mod memory;
 mod refusal;
 pub mod routes;
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU8, Ordering};
 
 use arc_swap::ArcSwap;
@@ -16,6 +17,7 @@ use podgate_engine::PolicySet;
 
 use self::capacity::Capacity;
 use crate::observe::Observer;
+use crate::policies::Vetter;
 use podgate_cluster::runtime;
 use podgate_cluster::world::World;
 
@@ -25,6 +27,8 @@ pub struct Webhook {
     pub policies: ArcSwap<PolicySet>,
     pub observer: Observer,
     pub world: World,
+    /// Set once the policy files are followed.
+    pub vetter: OnceLock<Vetter>,
     stage: AtomicU8,
     capacity: Capacity,
 }
@@ -42,7 +46,14 @@ pub enum Stage {
 impl Webhook {
     pub fn new(policies: PolicySet, world: World, observer: Observer) -> Self {
         let (policies, stage) = (ArcSwap::from_pointee(policies), (Stage::Starting as u8).into());
-        Self { policies, observer, world, stage, capacity: Capacity::of(runtime().handle()) }
+        Self {
+            policies,
+            observer,
+            world,
+            vetter: OnceLock::new(),
+            stage,
+            capacity: Capacity::of(runtime().handle()),
+        }
     }
 
     pub fn enter(&self, stage: Stage) {

@@ -10,22 +10,24 @@ use podgate_engine::Phase;
 use tokio::time::timeout;
 
 use super::capacity::Held;
+use super::decide::Endpoint;
 use super::limits::{DEFAULT_TIMEOUT, MAX_BODY_BYTES, MAX_TIMEOUT, USUAL_BODY_BYTES};
 use super::refusal::Refusal;
 use super::{Stage, Webhook, decide};
 
 pub async fn respond(webhook: &Webhook, request: Request<Incoming>) -> Response<Full<Bytes>> {
-    let phase = match request.uri().path() {
-        "/mutate" => Phase::Mutate,
+    let endpoint = match request.uri().path() {
+        "/mutate" => Endpoint::Admit(Phase::Mutate),
+        "/validate-policy" => Endpoint::VetPolicy,
         // The second name is the one in YuniKorn's own webhook configuration.
-        "/validate" | "/validate-conf" => Phase::Validate,
+        "/validate" | "/validate-conf" => Endpoint::Admit(Phase::Validate),
         path => return probe(webhook, path),
     };
     let is_http1 = request.version() < Version::HTTP_2;
-    let mut response = match admit(webhook, phase, request).await {
+    let mut response = match admit(webhook, endpoint, request).await {
         Ok(review) => reply(StatusCode::OK, "application/json", review),
         Err(Refusal { status, cause }) => {
-            webhook.observer.refused(phase, status, &cause);
+            webhook.observer.refused(endpoint.phase(), status, &cause);
             text(status, &cause)
         }
     };
@@ -48,7 +50,7 @@ pub fn probe(webhook: &Webhook, path: &str) -> Response<Full<Bytes>> {
 
 async fn admit(
     webhook: &Webhook,
-    phase: Phase,
+    endpoint: Endpoint,
     request: Request<Incoming>,
 ) -> Result<Vec<u8>, Refusal> {
     if request.method() != Method::POST {
@@ -62,7 +64,7 @@ async fn admit(
     let mut held = webhook.capacity.hold();
     let body =
         timeout(allowed, read_body(request.into_body(), &mut held)).await.map_err(stalled)??;
-    decide::decide(webhook, phase, &body, arrived, allowed).await
+    decide::decide(webhook, endpoint, &body, arrived, allowed).await
 }
 
 /// The API server says how long it waits, as `?timeout=10s`.

@@ -37,9 +37,19 @@ pub(super) fn compile(policies: &[PodPolicy]) -> Vec<Compiled> {
     let compile = |(policy, settings): (Policy, Settings)| {
         let namespace = settings.namespace.as_deref().unwrap_or("yunikorn");
         let config = Arc::new(LiveConfig::new(namespace));
-        let config_maps =
-            LookUp { namespace: Some(namespace.into()), ..LookUp::watch("", "ConfigMap") };
+        let config_maps = LookUp {
+            namespace: Some(namespace.into()),
+            names: config::NAMES.map(Into::into).into(),
+            ..LookUp::watch("", "ConfigMap")
+        };
+        // A status update can change the annotation that names the user.
+        let status =
+            Requests::new(Target::resource("", "pods"), "status", &[]).during(Phase::Validate);
         let for_pods = Needs {
+            requests: [Requests::PODS, status]
+                .into_iter()
+                .chain(Requests::to_change_workloads())
+                .collect(),
             look_ups: vec![
                 config_maps.clone(),
                 LookUp::watch("scheduling.k8s.io", "PriorityClass"),
@@ -47,11 +57,7 @@ pub(super) fn compile(policies: &[PodPolicy]) -> Vec<Compiled> {
             guards: vec![identity::USER_INFO.into()],
             ..Needs::default()
         };
-        let writes = Requests::new(
-            Target::kind("", "ConfigMap"),
-            "",
-            &[Operation::Create, Operation::Update],
-        );
+        let writes = Requests::writes(Target::kind("", "ConfigMap"));
         let for_config = Needs {
             requests: vec![writes.during(Phase::Validate)],
             look_ups: vec![config_maps],

@@ -3,7 +3,8 @@
 mod reports;
 mod results;
 
-use kube::Client;
+use std::sync::Arc;
+
 use podgate_engine::{Manifest, PolicySet, Submitter};
 
 use self::reports::{ReportKind, Reports};
@@ -11,10 +12,10 @@ use self::results::{Results, Seen};
 use podgate_check::batch::RequesterArgs;
 use podgate_check::report::{Format, Report};
 use podgate_check::status::Status;
-use podgate_cluster::policies::{OwnKind, in_force};
+use podgate_cluster::install::{InForce, LoadArgs};
 use podgate_cluster::runtime;
 use podgate_cluster::survey::{Live, Survey};
-use podgate_cluster::world::{World, WorldArgs};
+use podgate_cluster::world::{OnlineArgs, World};
 use podgate_cluster::{ClusterArgs, names};
 use podgate_input::PolicyArgs;
 
@@ -26,6 +27,9 @@ pub struct Args {
     /// The default, accepted for kubectl's sake
     #[arg(short = 'A', long, hide = true, conflicts_with = "namespace")]
     all_namespaces: bool,
+    /// Leave this namespace out (repeatable) [default: those that the webhook leaves alone]
+    #[arg(long, value_name = "NAME", value_parser = names::namespace)]
+    exclude_namespace: Vec<String>,
     /// The output format
     #[arg(short, long, value_enum, default_value_t)]
     output: Format,
@@ -39,20 +43,25 @@ pub struct Args {
     requester: RequesterArgs,
     #[command(flatten)]
     policies: PolicyArgs,
-    /// Also load the cluster's PodPolicies and PolicyExceptions
-    #[arg(long)]
-    cluster_policies: bool,
+    #[command(flatten)]
+    live_policies: LoadArgs,
     #[command(flatten)]
     cluster: ClusterArgs,
     #[command(flatten)]
-    world: WorldArgs,
+    world: OnlineArgs,
 }
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Status> {
         let client = runtime().block_on(self.cluster.connect())?;
-        let policies = self.load_policies(&client)?;
-        let survey = Survey::new(&client, self.namespace.as_deref(), policies.workloads())?;
+        let namespace = self.namespace.as_deref();
+        let InForce { policies, excluded_namespaces: mut excluded } =
+            self.live_policies.load(&self.policies, &client, namespace.unwrap_or("default"))?;
+        excluded.extend(self.exclude_namespace.iter().cloned());
+        excluded.retain(|name| namespace != Some(name));
+        let survey = Survey::new(&client, namespace, policies.workloads())?
+            .and_matched_by(&policies)?
+            .excluding(&excluded);
         let reports = self.write_reports.map(|kind| Reports::find(&survey.pages, kind));
         let reports = reports.transpose()?;
         let world = World::online(&self.world, Some(client))?;
@@ -60,7 +69,9 @@ impl Args {
         let mut results = Results::default();
         let problems = survey.run(
             |live| self.judge(live, &policies, &world),
-            |workload, seen| results.add(workload, seen),
+            |workload, seen| {
+                seen.into_iter().for_each(|seen| results.add(Arc::clone(&workload), seen))
+            },
         )?;
         let mut report = Report { results: results.finish(), problems };
         match reports {
@@ -78,29 +89,13 @@ impl Args {
         })
     }
 
-    fn load_policies(&self, client: &Client) -> anyhow::Result<PolicySet> {
-        let (kinds, mut files): (Vec<_>, Vec<_>) = match self.cluster_policies {
-            true => runtime().block_on(in_force(client))?.into_iter().unzip(),
-            false => Default::default(),
-        };
-        // Like `-p`, a PodPolicy from the cluster takes the default policy's place.
-        let has_policy = kinds.contains(&OwnKind::PodPolicy);
-        if !has_policy || !self.policies.paths.is_empty() || self.policies.level.is_some() {
-            files.extend(self.policies.files()?);
-        }
-        let namespace = self.namespace.as_deref().unwrap_or("default");
-        let policies = self.policies.compile(&files, namespace)?;
-        policies.notes().iter().for_each(|note| anstream::eprintln!("note: {note}"));
-        Ok(policies)
-    }
-
-    fn judge(&self, live: Live<'_>, policies: &PolicySet, world: &World) -> Seen {
+    fn judge(&self, live: Live<'_>, policies: &PolicySet, world: &World) -> Option<Seen> {
         let submitter = match live.controller {
             Some(controller) => Submitter { user: controller.into(), ..Submitter::default() },
             None => self.requester.submitter("default"),
         };
         let (manifest, facts) = (Manifest::of(live.object), world.asking(policies));
         let verdict = facts.settle(|| policies.judge(live.arena, manifest, &submitter, &facts));
-        Seen::new(&verdict, live.is_owned)
+        verdict.decision.judged.then(|| Seen::new(&verdict, live.is_owned))
     }
 }

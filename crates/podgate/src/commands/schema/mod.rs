@@ -2,6 +2,7 @@
 
 mod structural;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 
 use podgate_check::report;
@@ -10,11 +11,12 @@ use podgate_cluster::policies::{self, OwnKind};
 use podgate_document::{Arena, read_json, to_yaml};
 use podgate_engine::policy::{API_VERSION, PolicyExceptionSpec};
 use podgate_formats::pod_policy::PodPolicySpec;
+use podgate_kubernetes::Kind;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
-use self::structural::structural;
+use self::structural::{KEEP_ANYTHING, structural};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -28,12 +30,15 @@ enum Format {
     JsonSchema,
     /// Their CustomResourceDefinitions, as YAML
     Crds,
+    /// The resources of each --cluster-format, by API group, for RBAC
+    Formats,
 }
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Status> {
         let text = match self.format {
             Format::JsonSchema => format!("{:#}\n", editor_schema()),
+            Format::Formats => format!("{:#}\n", formats()),
             Format::Crds => {
                 let (arena, crds) = (Arena::new(), OwnKind::ALL.map(|kind| crd(kind).to_string()));
                 let documents = crds.iter().map(|crd| read_json(&arena, crd).map(to_yaml));
@@ -43,6 +48,25 @@ impl Args {
         report::print(|out| out.write_all(text.as_bytes()))?;
         Ok(Status::Admitted)
     }
+}
+
+fn formats() -> Value {
+    let mut formats = BTreeMap::<_, BTreeMap<_, BTreeSet<_>>>::new();
+    for format in policies::format_names().filter_map(policies::format_named) {
+        for kind in format.kinds() {
+            let resource = match kind.name {
+                "*" => "*".into(),
+                name => Kind::core(name).conventional_resource(),
+            };
+            formats
+                .entry(format.name())
+                .or_default()
+                .entry(kind.group)
+                .or_default()
+                .insert(resource);
+        }
+    }
+    json!(formats)
 }
 
 fn schema_of<T: JsonSchema>() -> Value {
@@ -113,6 +137,7 @@ fn crd(own: OwnKind) -> Value {
         "description": spec["description"],
         "type": "object",
         "required": required(own),
+        KEEP_ANYTHING: true,
         "properties": {
             "metadata": {"type": "object"},
             "spec": spec,

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 /// Not `default`: the API server would write it into the object, where it would outlive a change.
 const KEPT: [&str; 8] =
     ["description", "required", "pattern", "minimum", "maximum", "minLength", "minItems", "format"];
-const KEEP_ANYTHING: &str = "x-kubernetes-preserve-unknown-fields";
+pub const KEEP_ANYTHING: &str = "x-kubernetes-preserve-unknown-fields";
 
 /// The result accepts all that `schema` does. What it cannot express is left to podgate's loader.
 pub fn structural(schema: &Value) -> Value {
@@ -44,14 +44,12 @@ fn plain(schema: &Value) -> Value {
     }
     match (name.as_str(), schema["properties"].as_object(), &schema["additionalProperties"]) {
         (Some("array"), ..) => result["items"] = structural(&schema["items"]),
-        (Some("object"), Some(fields), rest) => {
+        // An unknown field is kept for podgate to refuse. Pruned, a typo would change the policy.
+        (Some("object"), Some(fields), _) => {
             let fields = fields.iter().map(|(name, field)| (name.clone(), structural(field)));
             result["properties"] = fields.collect::<Map<_, _>>().into();
-            if !rest.is_null() && rest != false {
-                result[KEEP_ANYTHING] = true.into();
-            }
+            result[KEEP_ANYTHING] = true.into();
         }
-        (Some("object"), None, Value::Bool(false)) => {}
         (Some("object"), None, each @ Value::Object(_)) => {
             result["additionalProperties"] = structural(each);
         }

@@ -1,8 +1,11 @@
 //! The Helm chart and its values.
 
-use podgate_testbed::{Program, eventually, path_of, pod, podgate, tool, workspace};
+use podgate_testbed::{
+    Identity, Program, eventually, path_of, pod, podgate, tool, workload, workspace,
+};
 use serde_json::{Value, json};
 
+use super::derived::derived;
 use super::install::{Install, SECRET};
 use super::{MUTATING, VALIDATING, is_denied_for, on_host, pod_policy};
 
@@ -20,6 +23,7 @@ fn it_installs_in_warn_mode_upgrades_to_enforce_and_uninstalls() {
     let reply = trial.create(&on_host("team"));
     assert!(reply.is_ok() && reply.warnings.join(" ").contains("baseline"), "{reply:?}");
     let bundles = install.ca_bundles();
+    an_audit_shows_what_enforcing_would_deny(&install);
     install.kill(replica);
     api.create(&on_host("team")).ok();
 
@@ -35,12 +39,25 @@ fn it_installs_in_warn_mode_upgrades_to_enforce_and_uninstalls() {
 
     api.helm().run(&["uninstall", "podgate", "--namespace", "podgate"]).ok();
     eventually("pods are admitted again", || trial.create(&on_host("default")).is_ok());
-    let lease = "/apis/coordination.k8s.io/v1/namespaces/podgate/leases/podgate";
-    for path in [VALIDATING, MUTATING, SECRET, lease] {
+    for path in
+        [VALIDATING, MUTATING, SECRET, "/api/v1/namespaces/podgate/configmaps/podgate-state"]
+    {
         assert_eq!(api.get(path).code, 404, "{path}");
     }
     assert_eq!(replica.probe("/healthz"), 200, "it was running, and put nothing back");
     api.get("/apis/podgate.dev/v1/podpolicies").ok();
+}
+
+fn an_audit_shows_what_enforcing_would_deny(install: &Install) {
+    for namespace in ["default", "kube-system"] {
+        install.api.create(&workload("DaemonSet", &on_host(namespace))).ok();
+    }
+    eventually("the policies are recorded", || install.podgate(&["audit"]).code != 2);
+    let results = install.podgate(&["audit", "-o", "json"]).exits(1).json()["results"].take();
+    let [only] = results.as_array().unwrap().as_slice() else { panic!("{results}") };
+    assert_eq!(only["namespace"], "default");
+    let denials = only["findings"].as_array().unwrap().iter().filter(|f| f["action"] == "deny");
+    assert_eq!(Vec::from_iter(denials.map(|finding| &finding["policy"])), ["tenants"]);
 }
 
 fn the_scheduled_audit_writes_reports(install: &Install) {
@@ -71,56 +88,17 @@ fn helm() -> Program {
 /// The objects that the chart renders with these values, as one text and as JSON.
 fn rendered(values: &Value) -> (String, Vec<Value>) {
     let helm = helm().file("values.json", values.to_string());
-    let text = helm.run(&["template", "--namespace=podgate", "-f=values.json", "podgate"]).ok();
+    let text = helm
+        .run(&[
+            "template",
+            "--namespace=podgate",
+            "-f=values.json",
+            "--set=image.repository=a",
+            "podgate",
+        ])
+        .ok();
     let objects = podgate!().stdin(&text.stdout).run(&["mutate", "-o", "json", "-"]).ok();
     (text.stdout, objects.json_lines())
-}
-
-/// Each resource that a webhook is called for, with its failure policy.
-fn hooked(objects: &[Value], kind: &str) -> Vec<String> {
-    let list = |value: &Value| value.as_array().unwrap().clone();
-    let configuration = objects.iter().find(|object| object["kind"] == kind).unwrap();
-    let mut hooked = Vec::new();
-    for webhook in list(&configuration["webhooks"]) {
-        let resources = list(&webhook["rules"]).into_iter().flat_map(|r| list(&r["resources"]));
-        let with_policy = |name| format!("{name} {}", webhook["failurePolicy"]).replace('"', "");
-        hooked.extend(resources.map(with_policy));
-    }
-    hooked
-}
-
-#[test]
-#[ignore = "needs helm"]
-fn webhooks_and_permissions_follow_the_policies() {
-    let cel = |kind, resources: Value| {
-        let rule = json!({
-            "apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": resources,
-        });
-        json!({"kind": kind, "spec": {"matchConstraints": {"resourceRules": [rule]}}})
-    };
-    let validating = cel("ValidatingAdmissionPolicy", json!(["services", "*", "pods/status"]));
-    let policies = json!({
-        "scc": "kind: SecurityContextConstraints",
-        "queues": "kind: PodPolicy\nspec:\n  yunikorn: {}",
-        "cel": format!("{validating}\n---\n{}", cel("MutatingAdmissionPolicy", json!(["secrets"]))),
-    });
-    let (plain, needy) = (rendered(&json!({})), rendered(&json!({"policies": policies})));
-    for (kind, expected) in [
-        ("ValidatingWebhookConfiguration", "pods/exec Fail"),
-        ("ValidatingWebhookConfiguration", "services Fail"),
-        ("ValidatingWebhookConfiguration", "pods/status Ignore"),
-        ("ValidatingWebhookConfiguration", "configmaps Ignore"),
-        ("MutatingWebhookConfiguration", "deployments Ignore"),
-        ("MutatingWebhookConfiguration", "secrets Ignore"),
-    ] {
-        let (before, after) = (hooked(&plain.1, kind), hooked(&needy.1, kind));
-        assert!(
-            !before.contains(&expected.into()) && after.contains(&expected.into()),
-            "{expected}"
-        );
-        assert!(!after.iter().any(|hook| hook.contains('*') || hook == "pods/status Fail"));
-    }
-    assert!(!plain.0.contains("[priorityclasses]") && needy.0.contains("[priorityclasses]"));
 }
 
 #[test]
@@ -138,7 +116,7 @@ fn each_feature_has_the_requests_and_permissions_that_it_needs() {
     let any = json!({"type": "RunAsAny"});
     let scc = json!({
         "apiVersion": "security.openshift.io/v1", "kind": "SecurityContextConstraints",
-        "metadata": {"name": "plain"}, "volumes": ["projected"],
+        "metadata": {"name": "plain"}, "volumes": ["projected"], "groups": ["system:serviceaccounts"],
         "runAsUser": any, "seLinuxContext": any, "fsGroup": any, "supplementalGroups": any,
     });
     let own = pod_policy("own", json!({"yunikorn": {}, "binding": {"copyNodeLabels": ["rack"]}}));
@@ -162,13 +140,24 @@ fn each_feature_has_the_requests_and_permissions_that_it_needs() {
     let binding = json!({"metadata": {"name": "web"}, "target": target});
     api.post(&format!("{}/binding", path_of(&web)), &binding).ok();
     assert_eq!(api.get(&path_of(&web)).ok()["metadata"]["annotations"]["rack"], "r7");
-    assert!(!replica.process.log().contains("forbidden"), "{}", replica.process.log());
+    let deployment = api.dry_run().create(&workload("Deployment", &pod("team", "web"))).ok();
+    assert!(
+        deployment["spec"]["template"].to_string().contains("yunikorn.apache.org/user.info"),
+        "{deployment}"
+    );
+    let derived = derived(api);
+    assert!(derived.contains(&"system.validate UPDATE pods/status".into()), "{derived:?}");
+    assert!(!derived.iter().any(|call| call.ends_with("configmaps")), "{derived:?}");
+    let log = replica.process.log();
+    assert!(!log.contains("forbidden") && !log.contains("permission is missing"), "{log}");
 }
 
 fn every_option_renders_objects_that_the_api_server_accepts(install: &Install) {
     let on = |names: &[&str]| names.iter().map(|&name| (name, true)).collect::<Value>();
     let rule = json!({"apiGroups": [""], "resources": ["configmaps"], "verbs": ["list"]});
     let mut values = json!({
+        "clusterFormats": ["admission-policy"], "replaceFormats": ["admission-policy"],
+        "exceptionNamespaces": ["team"], "warnPolicies": ["*-next"],
         "defaultPolicy": null, "policyConfigMaps": ["more"], "yunikornNamespace": "team",
         "features": on(&["podStatus", "openshift", "yunikorn"]),
         "monitoring": on(&["podMonitor", "alerts", "dashboard"]),
@@ -180,7 +169,7 @@ fn every_option_renders_objects_that_the_api_server_accepts(install: &Install) {
         "extraVolumes": [{"name": "x", "emptyDir": {}}],
         "extraVolumeMounts": [{"name": "x", "mountPath": "/x"}],
     });
-    let ca = podgate_testbed::Identity::generate().ca;
+    let ca = Identity::generate().ca;
     for (tls, foreign_kinds) in [
         (json!({"source": "cert-manager", "clientCA": {"configMap": "ca", "names": ["a:b"]}}), 6),
         (json!({"source": "secret", "secretName": "mine", "caBundle": ca}), 2),
@@ -202,11 +191,15 @@ fn every_option_renders_objects_that_the_api_server_accepts(install: &Install) {
 #[test]
 #[ignore = "needs helm"]
 fn a_mistaken_value_is_refused() {
+    let unnamed = helm().run(&["template", "podgate"]).exits(1);
+    assert!(unnamed.stderr.contains("set image.repository"), "{unnamed}");
+    let helm = || helm().arg("--set=image.repository=a");
     helm().run(&["lint", "--strict"]).ok();
     let everything =
         r#"[{"apiGroups":["*"],"apiVersions":["*"],"operations":["*"],"resources":["*"]}]"#;
     for (flag, why) in [
         ("--set=mode=audit", "/mode"),
+        ("--set=clusterFormats={kyverna}", "no format is named kyverna"),
         ("--set=replica=3", "replica"),
         ("--set=hostNetwork=true", "is the kubelet's"),
         ("--set=tls.source=secret", "tls.source=secret needs"),
@@ -215,4 +208,45 @@ fn a_mistaken_value_is_refused() {
         let output = helm().run(&["template", flag, "podgate"]).exits(1);
         assert!(output.stderr.contains(why), "{output}");
     }
+}
+
+#[test]
+#[ignore = "needs a control plane and helm"]
+fn the_source_of_certificates_can_change_with_no_conflict_and_no_gap() {
+    let install = Install::prepare();
+    let trial = install.api.dry_run();
+    install.helm(
+        "install podgate deploy/chart --namespace podgate --create-namespace --set tls.overlap=4s",
+    );
+    let [old] = install.start();
+    let annotations = install.api.get(VALIDATING).ok()["metadata"]["annotations"].take();
+    assert_eq!(annotations["admissions.enforcer/disabled"], "true");
+
+    let own = Identity::for_host("podgate.podgate.svc");
+    for (path, text) in
+        [("tls/tls.crt", &own.certificate), ("tls/tls.key", &own.key), ("ca/ca.crt", &own.ca)]
+    {
+        install.mount(path, text);
+    }
+    let files = podgate!().file("ca.crt", &own.ca);
+    install.helm(&format!(
+        "upgrade podgate deploy/chart --namespace podgate --reset-then-reuse-values \
+         --set tls.source=secret,tls.secretName=mine --set-file tls.caBundle={}",
+        files.path("ca.crt").display()
+    ));
+    trial.create(&pod("team", "web")).ok();
+    let _new = install.admit(install.spawn());
+    assert!(install.ca_bundles().iter().all(|bundle| bundle.matches("BEGIN").count() == 2));
+    install.kill(old);
+    eventually("the old CA is dropped", || {
+        install.ca_bundles() == [own.ca.clone(), own.ca.clone()]
+    });
+    trial.create(&pod("team", "web")).ok();
+}
+
+#[test]
+#[ignore = "needs promtool"]
+fn the_alerts_fire_when_they_should() {
+    let promtool = Program::new("promtool").current_dir(workspace().join("deploy"));
+    promtool.run(&["test", "rules", "alerts.test.yaml"]).ok();
 }

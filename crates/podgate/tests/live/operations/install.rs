@@ -12,7 +12,7 @@ use podgate_testbed::{
 use serde_json::{Value, json};
 
 use super::service::Service;
-use super::{MUTATING, VALIDATING};
+use super::{MUTATING, VALIDATING, pod_policy};
 
 pub const SECRET: &str = "/api/v1/namespaces/podgate/secrets/podgate-tls";
 const DEPLOYMENT: &str = "/apis/apps/v1/namespaces/podgate/deployments/podgate";
@@ -63,10 +63,36 @@ impl Install {
 
     /// Runs `helm install` or `upgrade` from the root of the repository.
     pub fn helm(&self, command: &str) {
-        let port = format!("--set=servicePort={}", self.service.port);
-        let args: Vec<_> = command.split_whitespace().collect();
-        self.api.helm().current_dir(workspace()).arg(port).run(&args).ok();
+        self.try_helm(command).ok();
         self.connect();
+    }
+
+    pub fn try_helm(&self, command: &str) -> Output {
+        let values = format!("--set=servicePort={},image.repository=podgate", self.service.port);
+        let args: Vec<_> = command.split_whitespace().collect();
+        self.api.helm().current_dir(workspace()).arg(values).run(&args)
+    }
+
+    /// Lets broken policies be stored, as they can be while podgate is down.
+    pub fn stop_vetting(&self) {
+        let off = ["policy-resources", "policy-files"]
+            .map(|name| json!({"name": format!("{name}.podgate.dev"), "rules": []}));
+        let patch = json!({"webhooks": off}).to_string();
+        self.api
+            .send("PATCH", VALIDATING, "application/strategic-merge-patch+json", patch.as_bytes())
+            .ok();
+        let broken = pod_policy("trial", json!({"podSecurity": {"version": "newest"}}));
+        eventually("nothing vets", || self.api.dry_run().create(&broken).is_ok());
+    }
+
+    /// Runs a command of podgate's as the cluster's administrator.
+    pub fn podgate(&self, args: &[&str]) -> Output {
+        podgate!().kubeconfig(&self.api).run(args)
+    }
+
+    /// Writes a file that the pods would have mounted under `/etc/podgate`.
+    pub fn mount(&self, path: &str, text: &str) {
+        self.program.file(path, text);
     }
 
     /// Points the Service at our stand-in for it, and mounts what the pods would have.
@@ -88,6 +114,11 @@ impl Install {
         }
         symlink(&version, path("..new")).unwrap();
         fs::rename(path("..new"), path("..data")).unwrap();
+        for entry in
+            fs::read_dir(path("")).unwrap().flatten().filter(|entry| !entry.path().exists())
+        {
+            fs::remove_file(entry.path()).unwrap();
+        }
         for name in files.keys().filter(|name| !path(name).exists()) {
             symlink(format!("..data/{name}"), path(name)).unwrap();
         }
@@ -117,14 +148,16 @@ impl Install {
     }
 
     pub fn spawn(&self) -> Replica {
+        self.spawn_from(&self.pod_template())
+    }
+
+    pub fn spawn_from(&self, template: &Value) -> Replica {
         let (port, metrics) = (free_port(), free_port());
         let mut command = self.program.command(&[]);
-        command.args(Self::local_args(&self.pod_template()).into_iter().map(|arg| {
-            match arg.split_once('=') {
-                Some(("--listen", _)) => format!("--listen=127.0.0.1:{port}"),
-                Some(("--metrics-listen", _)) => format!("--metrics-listen=127.0.0.1:{metrics}"),
-                _ => arg,
-            }
+        command.args(Self::local_args(template).into_iter().map(|arg| match arg.split_once('=') {
+            Some(("--listen", _)) => format!("--listen=127.0.0.1:{port}"),
+            Some(("--metrics-listen", _)) => format!("--metrics-listen=127.0.0.1:{metrics}"),
+            _ => arg,
         }));
         let probes = Https::new(&format!("http://127.0.0.1:{metrics}"), "");
         Replica { process: Process::spawn(&mut command), port, probes }

@@ -14,8 +14,13 @@ fn it_is_what_the_chart_generates() {
     let shell = Program::new("sh").env("PODGATE", env!("CARGO_BIN_EXE_podgate"));
     let deploy = workspace().join("deploy");
     shell.arg(&deploy).run(&["-c", r#"cp -R "$0" . && deploy/generate"#]).ok();
-    let committed = fs::read_to_string(deploy.join("install.yaml")).unwrap();
-    assert!(shell.read("deploy/install.yaml") == committed, "out of date: run deploy/generate");
+    for name in ["install.yaml", "chart/files/formats.json"] {
+        let committed = fs::read_to_string(deploy.join(name)).unwrap();
+        assert!(
+            shell.read(&format!("deploy/{name}")) == committed,
+            "{name} is out of date: run deploy/generate"
+        );
+    }
 }
 
 #[test]
@@ -66,7 +71,7 @@ fn it_installs_judges_spares_the_system_and_leaves_nothing_behind() {
     assert_eq!(decoded(&api.get(SECRET).ok()["data"]["ca.crt"]), bundle);
 
     let refused = trial.create(&pod("team", "new"));
-    assert!(refused.message().contains(r#"failed calling webhook "validate.podgate.dev""#));
+    assert!(refused.message().contains(r#"failed calling webhook "mutate.podgate.dev""#));
     api.create(&on_host("kube-system")).ok();
     // Its namespace enforces `restricted`, so this also shows that its own pods meet that.
     let mut own = install.pod_template();

@@ -3,8 +3,10 @@
 
 mod chart;
 mod continuity;
+mod derived;
 mod install;
 mod manifest;
+mod mistakes;
 mod policies;
 mod service;
 

@@ -75,6 +75,7 @@ fn a_new_policy_takes_effect_after_an_outage_and_after_the_leader_is_killed() {
 fn a_broken_policy_never_means_enforcing_less(install: &Install, running: Vec<Replica>) {
     let (api, path) = (&install.api, "/apis/podgate.dev/v1/podpolicies/team");
     let with_version = |version| json!({"spec": {"podSecurity": {"version": version}}});
+    install.stop_vetting();
     api.patch(path, &with_version("newest")).ok();
     let message = reported(api, "podpolicies/team", "KeptLastGood");
     assert!(message.starts_with("spec.podSecurity.version: "), "{message}");
@@ -95,19 +96,24 @@ fn a_broken_policy_never_means_enforcing_less(install: &Install, running: Vec<Re
         );
     }
 
-    // With every replica gone and the status lost, nobody knows what it used to enforce.
+    // Neither a lost status nor edits made while no replica ran keep a new one from serving.
     for mut replica in running.into_iter().chain([late]) {
         replica.process.signal("INT");
         assert!(replica.process.wait().success());
         install.kill(replica);
     }
     api.patch(&format!("{path}/status"), &json!({"status": null})).ok();
-    let doubtful = install.spawn();
-    reported(api, "podpolicies/team", "Blocking");
-    assert_eq!((doubtful.probe("/healthz"), doubtful.probe("/readyz")), (200, 503));
+    for version in ["newer", "new"] {
+        let spec = json!({"action": "warn", "podSecurity": {"version": version}});
+        api.patch("/apis/podgate.dev/v1/podpolicies/stillborn", &json!({"spec": spec})).ok();
+    }
+    let mended = install.admit(install.spawn());
+    assert!(mended.denies(&on_host("team"), "hostPID"));
+    reported(api, "podpolicies/team", "KeptLastGood");
+    reported(api, "podpolicies/stillborn", "NeverLoaded");
 
     api.patch(path, &with_version("latest")).ok();
-    let mended = install.admit(doubtful);
+    reported(api, "podpolicies/team", "Loaded");
     assert!(mended.denies(&on_host("team"), "hostPID"));
     api.delete(path).ok();
     eventually("a deleted policy ends", || !mended.denies(&on_host("team"), "hostPID"));
@@ -167,7 +173,4 @@ fn the_crds_keep_every_example_whole(api: &Api) {
         }
     }
     assert!(count >= 2);
-    let mistyped = pod_policy("example", json!({"podSecurty": {}})).to_string();
-    let output = api.kubectl().stdin(mistyped).run(&["apply", "-f", "-"]).exits(1);
-    assert!(output.stderr.contains(r#"unknown field "spec.podSecurty""#), "{output}");
 }

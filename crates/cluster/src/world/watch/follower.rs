@@ -1,6 +1,5 @@
-//! A copy of one collection of the cluster's objects, kept current by a watch.
+//! The task that keeps a copy current.
 
-use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::{Duration, Instant};
 
@@ -9,14 +8,13 @@ use kube::api::DynamicObject;
 use kube::error::DiscoveryError;
 use kube::runtime::watcher::{self, Config, Event, watcher};
 use kube::{Client, ResourceExt};
-use podgate_document::Stored;
-use serde::de::DeserializeOwned;
-use tokio::sync::watch::{Receiver, Sender, channel};
+use tokio::sync::watch::Sender;
 use tokio::time::{sleep, timeout};
 
-use super::Collection;
+use super::{Objects, State};
 use crate::cause;
-use crate::runtime;
+use crate::world::Collection;
+use crate::world::budget::Share;
 
 /// Small pages keep a relist's memory close to that of the copy.
 const PAGE_SIZE: u32 = 250;
@@ -27,6 +25,7 @@ const FIRST_RETRY: Duration = Duration::from_millis(100);
 /// Short, so that the copy catches up within seconds of an outage's end.
 const LONGEST_RETRY: Duration = Duration::from_secs(3);
 const LONGEST_RETRY_IF_FORBIDDEN: Duration = Duration::from_secs(30);
+const RETRY_IF_TOO_LARGE: Duration = Duration::from_secs(300);
 /// A starting API server can briefly deny knowing a custom kind, which must not empty its copy.
 const DOUBT_TIME: Duration = Duration::from_secs(30);
 
@@ -37,78 +36,11 @@ pub fn failing() -> i64 {
     FAILING.load(Ordering::Relaxed)
 }
 
-pub type Objects = BTreeMap<String, Stored>;
-
-#[derive(Default)]
-enum State {
-    #[default]
-    NotYet,
-    /// The cluster has no such kind.
-    NoKind,
-    Listed(Objects),
-}
-
-#[derive(Clone)]
-pub struct Watch {
-    pub collection: Collection,
-    state: Receiver<State>,
-}
-
-impl Watch {
-    pub fn start(client: Client, collection: Collection) -> Self {
-        Self::spawn(client, collection, Config::default())
-    }
-
-    /// Watches one object, which takes permission for that name alone.
-    pub fn of_one(client: Client, collection: Collection, name: &str) -> Self {
-        Self::spawn(client, collection, Config::default().fields(&format!("metadata.name={name}")))
-    }
-
-    fn spawn(client: Client, collection: Collection, config: Config) -> Self {
-        let (sender, state) = channel(State::default());
-        let config = config.page_size(PAGE_SIZE).timeout(RENEWAL_SECONDS);
-        let follower = Follower {
-            client,
-            collection: collection.clone(),
-            config,
-            state: sender,
-            failed: None,
-        };
-        runtime().spawn(follower.run());
-        Self { collection, state }
-    }
-
-    /// Reads the copy, if there is one yet.
-    pub fn read<T>(&self, read: impl FnOnce(&Objects) -> T) -> Option<T> {
-        match &*self.state.borrow() {
-            State::Listed(objects) => Some(read(objects)),
-            State::NotYet | State::NoKind => None,
-        }
-    }
-
-    /// The copy's objects as a type of their own.
-    pub fn typed<T: DeserializeOwned>(&self) -> Option<Vec<T>> {
-        let typed = |stored: &Stored| serde_json::from_str(stored.as_json()).ok();
-        self.read(|objects| objects.values().map(typed).collect())?
-    }
-
-    pub fn lacks_kind(&self) -> bool {
-        matches!(*self.state.borrow(), State::NoKind)
-    }
-
-    /// Waits for a change that this handle has not been told of.
-    pub async fn changed(&mut self) {
-        if self.state.changed().await.is_err() {
-            std::future::pending().await
-        }
-    }
-}
-
-/// The task that keeps a copy current.
-struct Follower {
+pub struct Follower {
     client: Client,
     collection: Collection,
     config: Config,
+    share: Share,
     state: Sender<State>,
     /// What was last logged, while the watch is failing.
     failed: Option<String>,
@@ -117,11 +49,25 @@ struct Follower {
 enum Failure {
     NoKind,
     Forbidden(String),
+    TooLarge(String),
     Other(String),
 }
 
 impl Follower {
-    async fn run(mut self) {
+    /// With a `name`, follows that object alone.
+    pub fn new(
+        client: Client,
+        collection: Collection,
+        name: Option<&str>,
+        share: Share,
+        state: Sender<State>,
+    ) -> Self {
+        let mut config = Config::default().page_size(PAGE_SIZE).timeout(RENEWAL_SECONDS);
+        config.field_selector = name.map(|name| format!("metadata.name={name}"));
+        Self { client, collection, config, share, state, failed: None }
+    }
+
+    pub async fn run(mut self) {
         let (mut retry, mut missing_since) = (FIRST_RETRY, None);
         loop {
             let started = Instant::now();
@@ -137,7 +83,16 @@ impl Follower {
                 Failure::NoKind => self.lose_kind(*missing_since.get_or_insert_with(Instant::now)),
                 Failure::Forbidden(cause) | Failure::Other(cause) => {
                     missing_since = None;
+                    if matches!(*self.state.borrow(), State::NotYet) {
+                        self.state.send_replace(State::Unavailable);
+                    }
                     self.set_failed(Some(cause));
+                }
+                Failure::TooLarge(cause) => {
+                    self.state.send_replace(State::TooLarge(cause.clone()));
+                    self.share = self.share.another();
+                    self.set_failed(Some(cause));
+                    sleep(RETRY_IF_TOO_LARGE).await;
                 }
             }
             retry = longest.min(retry * 2);
@@ -157,28 +112,30 @@ impl Follower {
                 None => events.next().await,
             };
             match event.ok_or(Failure::Other("the watch ended".into()))?? {
-                Event::Init => relisted = Some(Objects::new()),
-                Event::InitApply(object) => {
-                    relisted.get_or_insert_default().extend(self.entry(object));
-                }
+                Event::Init => relisted = Some(Objects::default()),
+                Event::InitApply(object) => self.put(relisted.get_or_insert_default(), object),
                 // A relist is swapped in whole, so that no object seems to be gone meanwhile.
                 Event::InitDone => {
                     self.state.send_replace(State::Listed(relisted.take().unwrap_or_default()));
                     self.set_failed(None);
                 }
-                Event::Apply(object) => {
-                    let entry = self.entry(object);
-                    self.edit(|objects| objects.extend(entry));
-                }
-                Event::Delete(object) => {
-                    self.edit(|objects| _ = objects.remove(&object.name_any()))
-                }
+                Event::Apply(object) => self.edit(|objects| self.put(objects, object)),
+                Event::Delete(object) => self.edit(|objects| {
+                    objects.set(object.namespace().unwrap_or_default(), object.name_any(), None);
+                }),
             }
+            let kept = match &*self.state.borrow() {
+                State::Listed(objects) => objects.bytes(),
+                _ => 0,
+            };
+            let bytes = kept.max(relisted.as_ref().map_or(0, Objects::bytes));
+            self.share.resize(bytes).map_err(Failure::TooLarge)?;
         }
     }
 
-    fn entry(&self, object: DynamicObject) -> Option<(String, Stored)> {
-        Some((object.name_any(), self.collection.store(object)?))
+    fn put(&self, objects: &mut Objects, object: DynamicObject) {
+        let (namespace, name) = (object.namespace().unwrap_or_default(), object.name_any());
+        objects.set(namespace, name, self.collection.store(object));
     }
 
     fn edit(&self, edit: impl FnOnce(&mut Objects)) {
@@ -192,7 +149,7 @@ impl Follower {
     /// The API server has denied knowing the kind `since` then.
     fn lose_kind(&mut self, since: Instant) {
         let is_news = match *self.state.borrow() {
-            State::NotYet => true,
+            State::NotYet | State::Unavailable | State::TooLarge(_) => true,
             State::NoKind => false,
             State::Listed(_) if since.elapsed() < DOUBT_TIME => return,
             State::Listed(_) => true,
@@ -214,6 +171,12 @@ impl Follower {
         let change = i64::from(cause.is_some()) - i64::from(self.failed.is_some());
         FAILING.fetch_add(change, Ordering::Relaxed);
         self.failed = cause;
+    }
+}
+
+impl Drop for Follower {
+    fn drop(&mut self) {
+        FAILING.fetch_sub(self.failed.is_some().into(), Ordering::Relaxed);
     }
 }
 
