@@ -304,7 +304,8 @@ spec:
                         key:
                           type: string
                         operator:
-                          description: '`Equal`, the default, or `Exists`.'
+                          description: '`Equal`, the default, or `Exists`. From Kubernetes
+                            1.35, also `Lt` or `Gt`.'
                           type: string
                         tolerationSeconds:
                           format: int64
@@ -495,7 +496,8 @@ spec:
                         key:
                           type: string
                         operator:
-                          description: '`Equal`, the default, or `Exists`.'
+                          description: '`Equal`, the default, or `Exists`. From Kubernetes
+                            1.35, also `Lt` or `Gt`.'
                           type: string
                         tolerationSeconds:
                           format: int64
@@ -537,6 +539,7 @@ spec:
                       description: The API group, without a version.
                       type: string
                     kind:
+                      description: The kind, such as `Task`.
                       type: string
                     template:
                       description: The path to the pod template (its `metadata` and

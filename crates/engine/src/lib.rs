@@ -18,7 +18,7 @@ pub use decision::{Action, Attempt, Change, Decision, Finding, Heading, Reason};
 pub use facts::{Answer, Facts, Offline, Pending, Unanswered};
 pub use format::{Companions, Compiled, Format, PolicyKind, Role, RuleInfo};
 pub use jiff::Timestamp;
-pub use manifest::{Manifest, Submitter, Verdict};
+pub use manifest::{Discovered, Manifest, Submitter, Verdict, Withheld, Written};
 pub use needs::{FuturePod, LookUp, Needs, Requests, Target};
 pub use pipeline::{Origin, Phase, RULES};
 pub use policy::{LoadError, LoadOptions, Loader, Policy, PolicySet, Scope};

@@ -18,6 +18,11 @@ pub struct Needs {
     pub guards: Vec<String>,
     /// Whether it may read any field, `managedFields` included.
     pub whole_object: bool,
+    /// Whether its changes can depend on a name, a UID or the requester. `whole_object` implies it.
+    pub reads_identity: bool,
+    /// Whether what a LimitRange, a ServiceAccount or a class gives a pod can satisfy it. The webhook
+    /// then looks those up before it denies a workload.
+    pub reads_cluster_defaults: bool,
     /// What it does with the pod that a workload would make.
     pub future_pod: FuturePod,
     /// Whether it only predicts what the API server does by itself. The webhook leaves it out.
@@ -32,6 +37,8 @@ impl Default for Needs {
             asks_authorizer: false,
             guards: Vec::new(),
             whole_object: false,
+            reads_identity: false,
+            reads_cluster_defaults: false,
             future_pod: FuturePod::Always,
             predicts_api_server: false,
         }
@@ -54,7 +61,7 @@ pub struct Requests {
 }
 
 /// Some kinds of object, in any version. In each name, `*` stands for any text.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Target {
     /// Pods, their subresources and workloads, as they are created or updated.
     Pods,

@@ -9,6 +9,7 @@ use podgate_document::{Arena, Document};
 use podgate_engine::{Action, LoadOptions, PolicySet, policy};
 use podgate_formats::is_intended_as_policy;
 use podgate_formats::psp_scc::OPENSHIFT;
+use podgate_kubernetes::Release;
 use podgate_kubernetes::pod_security::Standard;
 
 use crate::{File, Problem, Problems};
@@ -31,6 +32,9 @@ pub struct PolicyArgs {
     /// Only warn for the policies of this name, while the others enforce; * is any text (repeatable)
     #[arg(long, value_name = "NAME")]
     pub warn: Vec<String>,
+    /// The Kubernetes release to predict [default: the cluster's, else the newest]
+    #[arg(long = "kubernetes-version", value_name = "1.NN")]
+    pub release: Option<Release>,
 }
 
 /// A policy set, and the file of each document that went into it.
@@ -102,6 +106,7 @@ impl PolicyArgs {
             namespace: namespace.into(),
             action: self.action,
             warn: self.warn.clone(),
+            release: self.release.unwrap_or_default(),
             ..LoadOptions::default()
         };
         match podgate_formats::load(&arena, &values, &options) {

@@ -1,9 +1,11 @@
 //! Patterns in which each `*` stands for any text.
 
+/// Whether any of the patterns matches.
 pub fn any_matches(patterns: &[String], text: &str) -> bool {
     patterns.iter().any(|pattern| matches(pattern, text))
 }
 
+/// Whether `text` fits `pattern`, in which `*` stands for any text.
 pub fn matches(pattern: &str, text: &str) -> bool {
     let Some((head, starred)) = pattern.split_once('*') else { return pattern == text };
     let (middle, tail) = starred.rsplit_once('*').unwrap_or(("", starred));

@@ -86,6 +86,7 @@ fn is_dns_label(text: &str) -> bool {
     is_word(text, "-") && !text.contains(char::is_uppercase)
 }
 
+/// An RFC 1123 label, as names a namespace or a container.
 pub fn dns_label(text: &str) -> Vec<String> {
     let mut complaints = DNS_LABEL.complaints(text);
     if text.contains('.') && (SUBDOMAIN.accepts)(text) {
@@ -95,14 +96,17 @@ pub fn dns_label(text: &str) -> Vec<String> {
     complaints
 }
 
+/// A label that starts with a letter, as names a Service.
 pub fn dns_1035_label(text: &str) -> Vec<String> {
     DNS_1035_LABEL.complaints(text)
 }
 
+/// The value of a label.
 pub fn label_value(text: &str) -> Vec<String> {
     LABEL_VALUE.complaints(text)
 }
 
+/// Labels with dots between, as name most objects.
 pub fn subdomain(text: &str) -> Vec<String> {
     SUBDOMAIN.complaints(text)
 }

@@ -4,6 +4,7 @@ use std::net::IpAddr;
 
 use podgate_document::{Arena, Invalid, Node, Value, read_json};
 
+/// The annotation that holds a pod's network identity.
 pub const ANNOTATION: &str = "opencontrail.org/pod-state";
 
 /// An unknown part is empty.
@@ -11,8 +12,11 @@ pub const ANNOTATION: &str = "opencontrail.org/pod-state";
 pub struct Identity {
     /// The virtual interface's id.
     pub uuid: String,
+    /// The MAC address of the pod's interface.
     pub mac_address: String,
+    /// Its IP address.
     pub ip_address: String,
+    /// Its default gateway.
     pub gateway: String,
 }
 

@@ -2,12 +2,17 @@
 
 use podgate_document::{Draft, Node};
 
+/// The annotation that marks a kubelet's copy of a static pod.
 pub const MIRROR_ANNOTATION: &str = "kubernetes.io/config.mirror";
 
+/// A pod or a pod template.
 #[derive(Clone, Copy, Debug)]
 pub struct Pod<'a> {
+    /// The whole of it.
     pub node: Node<'a>,
+    /// Its `metadata`.
     pub metadata: Node<'a>,
+    /// Its `spec`.
     pub spec: Node<'a>,
     /// `spec.securityContext`.
     pub security: Node<'a>,
@@ -15,19 +20,27 @@ pub struct Pod<'a> {
     pub containers: &'a [Container<'a>],
 }
 
+/// One container of a pod.
 #[derive(Clone, Copy, Debug)]
 pub struct Container<'a> {
+    /// The whole of it.
     pub node: Node<'a>,
+    /// The list that it is in.
     pub kind: ContainerKind,
+    /// Its name.
     pub name: &'a str,
     /// The container's own `securityContext`.
     pub security: Node<'a>,
 }
 
+/// Which of a pod's lists a container is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ContainerKind {
+    /// `initContainers`, sidecars included.
     Init,
+    /// `containers`.
     Regular,
+    /// `ephemeralContainers`.
     Ephemeral,
 }
 
@@ -64,14 +77,17 @@ impl<'a> Pod<'a> {
         }
     }
 
+    /// `metadata.labels`.
     pub fn labels(&self) -> Node<'a> {
         self.metadata.get("labels")
     }
 
+    /// `metadata.annotations`.
     pub fn annotations(&self) -> Node<'a> {
         self.metadata.get("annotations")
     }
 
+    /// Each of `spec.volumes`.
     pub fn volumes(&self) -> impl Iterator<Item = Node<'a>> + Clone + use<'a> {
         self.spec.get("volumes").items()
     }
@@ -81,14 +97,17 @@ impl<'a> Pod<'a> {
         self.containers.iter().find(|container| container.name == name)
     }
 
+    /// The container at `index` of one list.
     pub fn container_at(&self, kind: ContainerKind, index: usize) -> Option<&'a Container<'a>> {
         self.containers.iter().filter(|container| container.kind == kind).nth(index)
     }
 
+    /// Whether `spec.os` says Windows.
     pub fn is_windows(&self) -> bool {
         self.spec.value().get("os").get("name").text() == "windows"
     }
 
+    /// Whether it claims to be a kubelet's mirror pod.
     pub fn is_mirror(&self) -> bool {
         self.annotations().find(MIRROR_ANNOTATION).is_some()
     }
@@ -100,6 +119,7 @@ impl<'a> Pod<'a> {
 }
 
 impl<'a> Container<'a> {
+    /// The `image` field.
     pub fn image(&self) -> Node<'a> {
         self.node.get("image")
     }

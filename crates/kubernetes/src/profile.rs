@@ -5,20 +5,26 @@ use podgate_document::{Arena, Node, Value};
 
 use crate::Pod;
 
+/// The annotation that held a pod's seccomp profile.
 pub const SECCOMP_POD: &str = "seccomp.security.alpha.kubernetes.io/pod";
 /// Followed by a container's name.
 pub const SECCOMP_CONTAINER: &str = "container.seccomp.security.alpha.kubernetes.io/";
 /// Followed by a container's name.
 pub const APPARMOR_CONTAINER: &str = "container.apparmor.security.beta.kubernetes.io/";
 
+/// A seccomp or AppArmor profile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Profile<'a> {
+    /// The container runtime's own.
     RuntimeDefault,
+    /// None at all.
     Unconfined,
+    /// One that is installed on the node, by its name or path.
     Localhost(&'a str),
 }
 
 impl<'a> Profile<'a> {
+    /// Reads the value of an AppArmor annotation.
     pub fn from_apparmor_annotation(value: &'a str) -> Option<Self> {
         match value {
             "runtime/default" => Some(Self::RuntimeDefault),
@@ -27,6 +33,7 @@ impl<'a> Profile<'a> {
         }
     }
 
+    /// Reads the value of a seccomp annotation.
     pub fn from_seccomp_annotation(value: &'a str) -> Option<Self> {
         if value == "docker/default" {
             Some(Self::RuntimeDefault)
@@ -45,6 +52,7 @@ impl<'a> Profile<'a> {
         }
     }
 
+    /// The profile as a `seccompProfile` or `appArmorProfile` field has it.
     pub fn to_field(self, arena: &'a Arena) -> Value<'a> {
         match self {
             Self::RuntimeDefault => Value::Map(&[("type", Value::Str("RuntimeDefault"))]),
@@ -55,6 +63,7 @@ impl<'a> Profile<'a> {
         }
     }
 
+    /// Whether it restricts anything.
     pub fn is_confined(self) -> bool {
         self != Self::Unconfined
     }
@@ -65,6 +74,7 @@ pub fn is_annotation(key: &str) -> bool {
     is_seccomp_annotation(key) || key.starts_with(APPARMOR_CONTAINER)
 }
 
+/// Whether a key is the pod's seccomp annotation, or a container's.
 pub fn is_seccomp_annotation(key: &str) -> bool {
     key == SECCOMP_POD || key.starts_with(SECCOMP_CONTAINER)
 }

@@ -158,10 +158,12 @@ impl Quantity {
         }
     }
 
+    /// The amount as a whole number, where Kubernetes gives it as one.
     pub fn integer(self) -> Option<i64> {
         self.units_at(0).filter(|_| self.compact && self.scale >= 0)?.try_into().ok()
     }
 
+    /// The nearest floating-point number.
     pub fn approximately(self) -> f64 {
         self.units as f64 * format!("1e{}", self.scale).parse().unwrap_or(f64::NAN)
     }

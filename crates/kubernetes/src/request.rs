@@ -3,25 +3,33 @@
 use podgate_document::{Arena, Invalid, Node, Value};
 use serde::Deserialize;
 
+/// A kind or a resource, with its API group and version.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Kind<'a> {
+    /// Empty for the core group.
     pub group: &'a str,
+    /// Such as `v1`.
     pub version: &'a str,
+    /// Such as `Pod` or, for a resource, `pods`.
     pub name: &'a str,
 }
 
 impl<'a> Kind<'a> {
+    /// `v1` Pod.
     pub const POD: Self = Self::core("Pod");
 
+    /// A kind or resource of the core group.
     pub const fn core(name: &'a str) -> Self {
         Self { group: "", version: "v1", name }
     }
 
+    /// From an `apiVersion`, such as `apps/v1`, and a name.
     pub fn new(api_version: &'a str, name: &'a str) -> Self {
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
         Self { group, version, name }
     }
 
+    /// The kind that an object says it is.
     pub fn of(object: Value<'a>) -> Self {
         Self::new(object.get("apiVersion").text(), object.get("kind").text())
     }
@@ -36,7 +44,7 @@ impl<'a> Kind<'a> {
         let name = self.name.to_lowercase();
         match name.as_bytes() {
             _ if name == "endpoints" || name == "securitycontextconstraints" => name,
-            [.., b's' | b'x'] => name + "es",
+            [.., b's' | b'x' | b'z'] | [.., b'c' | b's', b'h'] => name + "es",
             [.., before, b'y'] if !b"aeiou".contains(before) => {
                 format!("{}ies", &name[..name.len() - 1])
             }
@@ -45,17 +53,23 @@ impl<'a> Kind<'a> {
     }
 }
 
+/// What a request does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Operation {
+    /// Makes a new object.
     #[default]
     Create,
+    /// Changes an object.
     Update,
+    /// Removes an object.
     Delete,
+    /// Opens a stream, as `exec` does.
     Connect,
 }
 
 impl Operation {
+    /// Its name in an AdmissionReview.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Create => "CREATE",
@@ -66,11 +80,16 @@ impl Operation {
     }
 }
 
+/// Who makes a request.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct User<'a> {
+    /// The user name.
     pub name: &'a str,
+    /// The user's UID, if the authenticator gives one.
     pub uid: &'a str,
+    /// The user's groups.
     pub groups: &'a [&'a str],
+    /// Whatever else the authenticator says.
     pub extra: Value<'a>,
 }
 
@@ -107,18 +126,29 @@ impl<'a> User<'a> {
 /// What the API server asks of an admission controller.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Request<'a> {
+    /// The request's own id, which the response repeats.
     pub uid: &'a str,
+    /// The kind of its object.
     pub kind: Kind<'a>,
     /// The group, version and plural name of the resource.
     pub resource: Kind<'a>,
+    /// Such as `status`; empty for the object itself.
     pub subresource: &'a str,
+    /// The object's name, which is empty while it is yet to be generated.
     pub name: &'a str,
+    /// Empty for a cluster-scoped object.
     pub namespace: &'a str,
+    /// What is being done.
     pub operation: Operation,
+    /// Who is asking.
     pub user: User<'a>,
+    /// The new object; null for a deletion.
     pub object: Value<'a>,
+    /// The stored object; null for a creation.
     pub old_object: Value<'a>,
+    /// The options of the call, such as `CreateOptions`.
     pub options: Value<'a>,
+    /// Whether nothing will be stored.
     pub dry_run: bool,
 }
 

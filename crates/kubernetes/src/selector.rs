@@ -52,13 +52,16 @@ impl TryFrom<Expression> for Requirement {
 }
 
 impl Selector {
+    /// The selector with no requirements.
     pub const EVERYTHING: Self =
         Self { match_labels: BTreeMap::new(), match_expressions: Vec::new() };
 
+    /// Whether it has no requirements.
     pub fn is_everything(&self) -> bool {
         self.match_labels.is_empty() && self.match_expressions.is_empty()
     }
 
+    /// Whether a requirement is about this label.
     pub fn reads(&self, key: &str) -> bool {
         self.match_labels.contains_key(key)
             || self.match_expressions.iter().any(|Requirement(expression)| expression.key == key)
@@ -75,6 +78,7 @@ impl Selector {
         by_label.chain(by_expression.map(|Requirement(it)| (it.key.as_str(), &*it.values))).next()
     }
 
+    /// Whether a map of labels meets every requirement.
     pub fn matches(&self, labels: Value<'_>) -> bool {
         let label = |key| labels.find(key).map(Value::text);
         self.match_labels.iter().all(|(key, value)| label(key) == Some(value))

@@ -34,3 +34,11 @@ pub fn clipped(text: &str, most: usize) -> impl Display {
 pub fn plural(count: usize) -> &'static str {
     if count == 1 { "" } else { "s" }
 }
+
+/// The one of `known` that `written` is a slip for: it differs only in case, or by a few letters.
+pub fn slip_for<'k>(written: &str, known: impl IntoIterator<Item = &'k str>) -> Option<&'k str> {
+    let (written, most) = (written.to_lowercase(), (written.len() / 4).clamp(1, 3));
+    let close = known.into_iter().filter(|name| name.len().abs_diff(written.len()) <= most);
+    let distances = close.map(|name| (strsim::osa_distance(&written, &name.to_lowercase()), name));
+    distances.min().filter(|&(distance, _)| distance <= most).map(|(_, name)| name)
+}

@@ -11,8 +11,25 @@ use crate::{Api, Https, Identity, Process, free_port, tool};
 pub enum Version {
     #[default]
     V1_34,
+    V1_32,
+    V1_29,
     /// The last with PodSecurityPolicy, whose admission plugin is turned on.
     V1_24,
+}
+
+impl Version {
+    /// The releases that podgate's predictions are compared with.
+    pub const COMPARED: [Self; 3] = [Self::V1_29, Self::V1_32, Self::V1_34];
+
+    /// As `--kubernetes-version` takes it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::V1_34 => "1.34",
+            Self::V1_32 => "1.32",
+            Self::V1_29 => "1.29",
+            Self::V1_24 => "1.24",
+        }
+    }
 }
 
 #[derive(Default)]
@@ -30,7 +47,7 @@ impl ControlPlaneBuilder {
         self.version = version;
         match version {
             Version::V1_24 => self.admission_plugin("PodSecurityPolicy"),
-            Version::V1_34 => self,
+            _ => self,
         }
     }
 
@@ -204,7 +221,7 @@ impl ControlPlane {
     fn component(&self, name: &str) -> Command {
         let program: PathBuf = match self.options.version {
             Version::V1_34 => tool(name),
-            Version::V1_24 => cached_tool("k8s-1.24", name),
+            older => cached_tool(&format!("k8s-{}", older.name()), name),
         };
         let mut command = Command::new(program);
         command.current_dir(&self.folder);

@@ -153,6 +153,7 @@ spec:
                       description: The API group, without a version.
                     kind:
                       type: string
+                      description: The kind, such as `Task`.
                     template:
                       type: string
                       description: The path to the pod template (its `metadata` and `spec`), such as `spec.template`. `[*]` after a field steps into each item of a list. Give a kind one entry for each of its paths.
@@ -252,7 +253,7 @@ spec:
                           type: string
                         operator:
                           type: string
-                          description: "`Equal`, the default, or `Exists`."
+                          description: "`Equal`, the default, or `Exists`. From Kubernetes 1.35, also `Lt` or `Gt`."
                         value:
                           type: string
                         effect:
@@ -379,7 +380,7 @@ spec:
                           type: string
                         operator:
                           type: string
-                          description: "`Equal`, the default, or `Exists`."
+                          description: "`Equal`, the default, or `Exists`. From Kubernetes 1.35, also `Lt` or `Gt`."
                         value:
                           type: string
                         effect:

@@ -37,7 +37,7 @@ const YUNIKORN_FIELDS: &[Field<'static>] = &[
 
 /// The object with the policies' changes, but for those that are the cluster's to make.
 pub fn without_cluster_choices<'a>(arena: &'a Arena, verdict: &Verdict<'a>) -> Value<'a> {
-    let edited = verdict.edited(arena);
+    let edited = verdict.for_fix(arena).object;
     let pod = edited.at(verdict.template.unwrap_or_default());
     let has_scc = pod.get("metadata").get("annotations").find(SCC).is_some();
     let has_yunikorn = pod.get("spec").get("schedulerName").text() == "yunikorn";

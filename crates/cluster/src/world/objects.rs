@@ -154,6 +154,10 @@ impl Asking<'_> {
 
 /// Objects given with the policies come before the cluster's, except for Namespaces.
 impl ObjectStore for Asking<'_> {
+    fn has_cluster(&self) -> bool {
+        self.world.objects.is_some()
+    }
+
     fn namespace(&self, name: &str) -> Answer<Stored> {
         let Some(cluster) = &self.world.objects else { return self.offline.namespace(name) };
         // A pod can arrive before the watch has seen its namespace.

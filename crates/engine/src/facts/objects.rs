@@ -1,9 +1,10 @@
 //! Cluster objects that policies consult.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use podgate_document::{Arena, Node, Stored, Value};
-use podgate_kubernetes::{Kind, NAME_LABEL};
+use podgate_kubernetes::{Kind, NAME_LABEL, api};
 
 use super::{Answer, Offline};
 
@@ -25,80 +26,142 @@ pub trait ObjectStore {
     fn kind_of(&self, _resource: Kind<'_>) -> Answer<Option<String>> {
         Ok(None)
     }
+
+    /// Whether a cluster answers, so that an object which is not found does not exist.
+    fn has_cluster(&self) -> bool {
+        false
+    }
 }
 
-/// The objects that were loaded beside the policies.
-#[derive(Debug, Default)]
+/// The objects that were loaded beside the policies, and any among the checked files.
+#[derive(Clone, Debug, Default)]
 pub struct LoadedObjects {
-    kinds: Vec<LoadedKind>,
+    /// Those loaded with the policies come first. An object hides one of its name in an earlier layer.
+    layers: Vec<Arc<Vec<LoadedKind>>>,
     /// Where kubectl would put an object that names no namespace.
     default_namespace: String,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct LoadedKind {
     group: String,
     name: String,
     /// By namespace as written, then by name.
-    objects: BTreeMap<String, BTreeMap<String, Stored>>,
+    objects: BTreeMap<String, Names>,
 }
+
+type Names = BTreeMap<String, Stored>;
 
 impl LoadedObjects {
     pub(crate) fn new(default_namespace: &str) -> Self {
-        Self { kinds: Vec::new(), default_namespace: default_namespace.into() }
+        Self { layers: vec![Arc::default()], default_namespace: default_namespace.into() }
+    }
+
+    /// These objects, with room above them for more.
+    pub(crate) fn with_new_layer(&self) -> Self {
+        let mut layered = self.clone();
+        layered.layers.push(Arc::default());
+        layered
     }
 
     /// Adds an object, in place of an earlier one of its name.
     pub(crate) fn insert(&mut self, object: Node<'_>) {
-        let kind = Kind::of(object.value());
-        let index = self.position(kind).unwrap_or_else(|| {
+        let is_global =
+            api::built_in_resource(Kind::of(object.value())).is_some_and(|it| !it.namespaced);
+        self.insert_in(
+            if is_global { "" } else { object.get("metadata").get("namespace").text() },
+            object,
+        );
+    }
+
+    pub(crate) fn insert_in(&mut self, namespace: &str, object: Node<'_>) {
+        let Some(layer) = self.layers.last_mut().map(Arc::make_mut) else { return };
+        let (kind, name) = (Kind::of(object.value()), object.get("metadata").get("name").text());
+        let index = layer.iter().position(|it| kind.is(&it.group, &it.name)).unwrap_or_else(|| {
             let (group, name) = (kind.group.into(), kind.name.into());
-            self.kinds.push(LoadedKind { group, name, objects: BTreeMap::new() });
-            self.kinds.len() - 1
+            layer.push(LoadedKind { group, name, objects: BTreeMap::new() });
+            layer.len() - 1
         });
-        let [namespace, name] =
-            ["namespace", "name"].map(|key| object.get("metadata").get(key).text());
-        let (namespace, object) = match kind.is("", "Namespace") {
-            true => ("", with_name_label(object.arena(), object.value(), name)),
-            false => (namespace, object.value()),
+        let object = match kind.is("", "Namespace") {
+            true => with_name_label(object.arena(), object.value(), name),
+            false => object.value(),
         };
-        let names = self.kinds[index].objects.entry(namespace.into()).or_default();
-        names.insert(name.into(), Stored::new(object));
+        layer[index]
+            .objects
+            .entry(namespace.into())
+            .or_default()
+            .insert(name.into(), Stored::new(object));
     }
 
     /// The object of this name.
     pub fn get(&self, kind: Kind<'_>, namespace: &str, name: &str) -> Option<&Stored> {
-        self.places(kind, namespace).find_map(|names| names.get(name))
+        self.places(&self.layers, kind, namespace).find_map(|names| names.get(name))
     }
 
-    /// The objects of a kind in one namespace.
+    /// The same, among those that were loaded with the policies.
+    pub(crate) fn given(&self, kind: Kind<'_>, namespace: &str, name: &str) -> Option<&Stored> {
+        let namespace = if namespace.is_empty() { &self.default_namespace } else { namespace };
+        self.places(self.layers.get(..1)?, kind, namespace).find_map(|names| names.get(name))
+    }
+
+    /// The objects of a kind in one namespace, by name.
     pub fn list(&self, kind: Kind<'_>, namespace: &str) -> impl Iterator<Item = &Stored> {
-        self.places(kind, namespace).flat_map(BTreeMap::values)
+        self.named(kind, namespace).map(|(_, object)| object)
+    }
+
+    /// The objects of a kind in every namespace.
+    pub fn everywhere(&self, kind: Kind<'_>) -> impl Iterator<Item = &Stored> {
+        let written = of_kind(&self.layers, kind).flat_map(BTreeMap::keys);
+        let placed =
+            written.map(|name| if name.is_empty() { &self.default_namespace } else { name });
+        placed
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .flat_map(move |namespace| self.list(kind, namespace))
     }
 
     /// Whether any object is of this group and kind.
     pub fn has_kind(&self, group: &str, name: &str) -> bool {
-        self.kinds.iter().any(|kind| kind.group == group && kind.name == name)
+        self.kinds().any(|kind| kind == (group, name))
     }
 
-    /// The objects of a cluster-scoped kind, with their names.
-    pub(crate) fn named(&self, kind: Kind<'_>) -> impl Iterator<Item = (&String, &Stored)> {
-        self.places(kind, "").flatten()
+    /// The group and name of each kind that there are objects of. One may come more than once.
+    pub fn kinds(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.layers.iter().flat_map(|layer| layer.iter()).map(|kind| (&*kind.group, &*kind.name))
     }
 
-    fn position(&self, kind: Kind<'_>) -> Option<usize> {
-        self.kinds.iter().position(|given| kind.is(&given.group, &given.name))
-    }
-
-    fn places(
+    /// The objects of a kind in one namespace, with their names.
+    pub(crate) fn named(
         &self,
         kind: Kind<'_>,
         namespace: &str,
-    ) -> impl Iterator<Item = &BTreeMap<String, Stored>> {
-        let within = |namespace| self.kinds[self.position(kind)?].objects.get(namespace);
-        let unplaced = if namespace == self.default_namespace { within("") } else { None };
-        within(namespace).into_iter().chain(unplaced)
+    ) -> impl Iterator<Item = (&String, &Stored)> {
+        let mut all: Vec<_> = self.places(&self.layers, kind, namespace).flatten().collect();
+        all.sort_by_key(|&(name, _)| name);
+        all.dedup_by_key(|&mut (name, _)| name);
+        all.into_iter()
     }
+
+    /// Where a namespace's objects can be, the latest layer first.
+    fn places<'s>(
+        &'s self,
+        layers: &'s [Arc<Vec<LoadedKind>>],
+        kind: Kind<'_>,
+        namespace: &str,
+    ) -> impl Iterator<Item = &'s Names> {
+        let is_default = namespace == self.default_namespace;
+        of_kind(layers, kind).flat_map(move |all| {
+            all.get(namespace).into_iter().chain(all.get("").filter(|_| is_default))
+        })
+    }
+}
+
+fn of_kind<'s>(
+    layers: &'s [Arc<Vec<LoadedKind>>],
+    kind: Kind<'_>,
+) -> impl Iterator<Item = &'s BTreeMap<String, Names>> {
+    let kinds = layers.iter().rev().flat_map(|layer| layer.iter());
+    kinds.filter(move |loaded| kind.is(&loaded.group, &loaded.name)).map(|loaded| &loaded.objects)
 }
 
 fn with_name_label<'a>(arena: &'a Arena, namespace: Value<'a>, name: &'a str) -> Value<'a> {
@@ -123,7 +186,11 @@ impl ObjectStore for Offline<'_> {
     }
 
     fn objects(&self, kind: Kind<'_>, namespace: &str) -> Answer<Vec<Stored>> {
-        Ok(self.policies.loaded().list(kind, namespace).cloned().collect())
+        let loaded = self.policies.loaded();
+        Ok(match namespace {
+            "" => loaded.everywhere(kind).cloned().collect(),
+            _ => loaded.list(kind, namespace).cloned().collect(),
+        })
     }
 
     fn fetch(&self, kind: Kind<'_>, namespace: &str, name: &str) -> Answer<Option<Stored>> {

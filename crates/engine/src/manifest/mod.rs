@@ -1,12 +1,16 @@
 //! Objects as people write them: found in a document, and judged as if kubectl had created them.
 
+mod checked;
 mod parameters;
 mod resources;
 mod verdict;
+mod written;
 
 use podgate_document::{Invalid, Node, Path, Value};
-use podgate_kubernetes::{Kind, Workloads};
+use podgate_kubernetes::{Kind, Workloads, api};
+pub use resources::Discovered;
 pub use verdict::{Submitter, Verdict};
+pub use written::{Withheld, Written};
 
 /// One object of a document.
 #[derive(Clone, Copy, Debug)]
@@ -77,7 +81,7 @@ fn collect<'a>(
     Ok(())
 }
 
-/// Refuses an object with no kind, or with one that is a slip for a workload's.
+/// Refuses an object with no kind, or with one that is a slip for a built-in one.
 fn check_kind<'a>(written: Node<'a>, object: Value<'a>) -> Result<(), Invalid<'a>> {
     for field in ["kind", "apiVersion"] {
         if object.get(field).text().is_empty() {
@@ -88,6 +92,10 @@ fn check_kind<'a>(written: Node<'a>, object: Value<'a>) -> Result<(), Invalid<'a
     let kind = Kind::of(object);
     if let Some(meant) = Workloads::misspelt(kind) {
         let problem = format_args!("no such kind; did you mean `{meant}`?");
+        return Err(written.get("kind").invalid(problem));
+    }
+    if let Some(meant) = api::misspelt_kind(kind) {
+        let problem = format_args!("unknown kind `{}`; the nearest is `{meant}`", kind.name);
         return Err(written.get("kind").invalid(problem));
     }
     if Workloads::is_in_wrong_group(kind) {

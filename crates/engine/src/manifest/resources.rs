@@ -1,73 +1,88 @@
 //! What kubectl learns of a kind through discovery: its resource, and whether it has a namespace.
 
 use podgate_document::Arena;
-use podgate_kubernetes::Kind;
+use podgate_kubernetes::{Kind, api};
 
+use crate::PolicySet;
 use crate::facts::LoadedObjects;
 
-const CLUSTER_SCOPED: &[&str] = &[
-    "APIService",
-    "CSIDriver",
-    "CSINode",
-    "CertificateSigningRequest",
-    "ClusterRole",
-    "ClusterRoleBinding",
-    "ClusterTrustBundle",
-    "CustomResourceDefinition",
-    "DeviceClass",
-    "FlowSchema",
-    "IPAddress",
-    "IngressClass",
-    "MutatingAdmissionPolicy",
-    "MutatingAdmissionPolicyBinding",
-    "MutatingWebhookConfiguration",
-    "Namespace",
-    "Node",
-    "PersistentVolume",
-    "PodPolicy",
-    "PodSecurityPolicy",
-    "PolicyException",
-    "PriorityClass",
-    "PriorityLevelConfiguration",
-    "ResourceSlice",
-    "RuntimeClass",
-    "SecurityContextConstraints",
-    "ServiceCIDR",
-    "StorageClass",
-    "ValidatingAdmissionPolicy",
-    "ValidatingAdmissionPolicyBinding",
-    "ValidatingWebhookConfiguration",
-    "VolumeAttachment",
-    "VolumeAttributesClass",
+pub(crate) const DEFINITION: Kind =
+    Kind { group: "apiextensions.k8s.io", version: "v1", name: "CustomResourceDefinition" };
+
+/// The endings that a plural can have in place of its singular's.
+const ENDINGS: &[(&str, &str)] = &[
+    ("", ""),
+    ("", "s"),
+    ("", "es"),
+    ("y", "ies"),
+    ("z", "zzes"),
+    ("f", "ves"),
+    ("fe", "ves"),
+    ("is", "es"),
+    ("ex", "ices"),
+    ("ix", "ices"),
 ];
 
-/// How a kind is served.
+/// A kind's place in the API.
 #[derive(Clone, Copy, Debug)]
 pub struct Discovered<'a> {
     /// The group, version and plural name.
     pub resource: Kind<'a>,
-    /// Whether its objects live in namespaces.
+    /// Whether its objects have a namespace.
     pub namespaced: bool,
+    /// Whether the plural is a guess, while policies name others in the kind's group.
+    pub(crate) is_doubtful: bool,
+}
+
+impl PolicySet {
+    /// From what is built in, or a loaded CustomResourceDefinition. Failing those, the plural is
+    /// one that a policy names and that fits the kind, or else the usual one.
+    pub fn discover<'a>(&'a self, arena: &'a Arena, kind: Kind<'a>) -> Discovered<'a> {
+        if let Some(api::Resource { plural, namespaced }) =
+            api::built_in_resource(kind).or_else(|| self.loaded().defined(arena, kind))
+        {
+            return Discovered {
+                resource: Kind { name: plural, ..kind },
+                namespaced,
+                is_doubtful: false,
+            };
+        }
+        let (usual, singular) = (kind.conventional_resource(), kind.name.to_lowercase());
+        let named = || self.resources_named_in(kind.group).chain(self.resources_named_in("*"));
+        let fitting = (named().find(|plural| *plural == usual))
+            .or_else(|| named().find(|plural| is_plural(plural, &singular)))
+            .or_else(|| {
+                self.resources_named_in(kind.group)
+                    .find(|plural| may_be_irregular(plural, &singular))
+            });
+        Discovered {
+            resource: Kind { name: fitting.unwrap_or_else(|| arena.str(&usual)), ..kind },
+            namespaced: self.policy_kind(kind).is_none_or(|kind| kind.namespaced),
+            is_doubtful: fitting.is_none() && self.resources_named_in(kind.group).next().is_some(),
+        }
+    }
+}
+
+fn is_plural(plural: &str, singular: &str) -> bool {
+    ENDINGS.iter().any(|(one, many)| {
+        singular.strip_suffix(one).is_some_and(|stem| plural.strip_suffix(many) == Some(stem))
+    })
+}
+
+/// As `geese` or `octopi` is. No other kind is likely to own it, so it is taken for this one's.
+fn may_be_irregular(plural: &str, singular: &str) -> bool {
+    !plural.ends_with('s') && plural.get(..1) == singular.get(..1)
 }
 
 impl LoadedObjects {
-    /// From a given CustomResourceDefinition, else from what is built in and the API's conventions.
-    pub fn discover<'a>(&self, arena: &'a Arena, kind: Kind<'a>) -> Discovered<'a> {
-        let definitions = Kind::new("apiextensions.k8s.io/v1", "CustomResourceDefinition");
+    fn defined<'a>(&self, arena: &'a Arena, kind: Kind<'_>) -> Option<api::Resource<'a>> {
         // A definition can be huge, so open only those named for the kind's group.
-        let candidates = self
-            .named(definitions)
-            .filter(|(name, _)| name.split_once('.').is_some_and(|(_, group)| group == kind.group));
+        let is_in_group =
+            |name: &str| name.split_once('.').is_some_and(|(_, group)| group == kind.group);
+        let candidates = self.named(DEFINITION, "").filter(|(name, _)| is_in_group(name));
         let mut specs = candidates.map(|(_, definition)| definition.open(arena).get("spec"));
-        let (name, namespaced) =
-            match specs.find(|s| s.get("names").get("kind").text() == kind.name) {
-                Some(spec) => {
-                    (spec.get("names").get("plural").text(), spec.get("scope").text() != "Cluster")
-                }
-                None => {
-                    (arena.str(&kind.conventional_resource()), !CLUSTER_SCOPED.contains(&kind.name))
-                }
-            };
-        Discovered { resource: Kind { name, ..kind }, namespaced }
+        let spec = specs.find(|spec| spec.get("names").get("kind").text() == kind.name)?;
+        let (plural, scope) = (spec.get("names").get("plural").text(), spec.get("scope").text());
+        Some(api::Resource { plural, namespaced: scope != "Cluster" })
     }
 }

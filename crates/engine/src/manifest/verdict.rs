@@ -2,10 +2,11 @@
 
 use foldhash::HashSet;
 use podgate_document::{Arena, Draft, Node, Path, Value, rebase};
-use podgate_kubernetes::pod_security::{Level, Version};
-use podgate_kubernetes::{Kind, Pod, Request, User, api};
+use podgate_kubernetes::api::MadeUp;
+use podgate_kubernetes::pod_security::Level;
+use podgate_kubernetes::{Kind, Pod, Request, User, in_written_order};
 
-use super::Manifest;
+use super::{Discovered, Manifest};
 use crate::pipeline::{MALFORMED, Pipeline, Prediction};
 use crate::{Change, Decision, Facts, Finding, Origin, Pending, Phase, PolicySet, View};
 
@@ -27,7 +28,7 @@ impl Default for Submitter {
 }
 
 /// The decision on a manifest.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Verdict<'a> {
     /// What was judged.
     pub manifest: Manifest<'a>,
@@ -43,7 +44,10 @@ pub struct Verdict<'a> {
     pub converted: Value<'a>,
     /// The field whose init containers an annotation's replaced, if it had others.
     pub displaced: Option<Path<'a>>,
-    pods: Vec<Prediction<'a>>,
+    pub(super) pods: Vec<Prediction<'a>>,
+    pub(super) policies: &'a PolicySet,
+    submitter: &'a Submitter,
+    facts: &'a dyn Facts,
 }
 
 impl PolicySet {
@@ -55,15 +59,32 @@ impl PolicySet {
         submitter: &'a Submitter,
         facts: &'a dyn Facts,
     ) -> Result<Verdict<'a>, Pending> {
-        let written = self.request_for(arena, manifest.object, submitter);
-        let start =
-            |request| Pipeline::new(View::new(arena, self, facts, Origin::Manifest, request));
+        self.judge_with(arena, manifest, submitter, facts, &MadeUp::USUAL)
+    }
+
+    fn judge_with<'a>(
+        &'a self,
+        arena: &'a Arena,
+        manifest: Manifest<'a>,
+        submitter: &'a Submitter,
+        facts: &'a dyn Facts,
+        made_up: &'static MadeUp,
+    ) -> Result<Verdict<'a>, Pending> {
+        let discovered = self.discover(arena, Kind::of(manifest.object));
+        let written = submitter.request(arena, manifest.object, discovered, made_up);
+        let start = |request| {
+            let mut view = View::new(arena, self, facts, Origin::Manifest, request);
+            view.made_up = made_up;
+            Pipeline::new(view)
+        };
         let mut pipeline = start(written)?;
+        if discovered.is_doubtful && !facts.has_cluster() {
+            pipeline.warn_of_guess();
+        }
         pipeline.convert()?;
         let (converted, submitted) = (pipeline.view.request.object, pipeline.view.submitted);
         let templates = arena.collect(pipeline.view.templates().iter().map(|node| node.path()));
-        let (request, pods) = submit(&mut pipeline)?;
-        let mut decision = pipeline.finish();
+        let (request, pods, mut decision) = submit(pipeline)?;
 
         // Applied as it is, the manifest loses the annotation and keeps the field.
         let displaced = submitted.map(|pod| pod.spec.get("initContainers")).filter(|field| {
@@ -71,47 +92,76 @@ impl PolicySet {
         });
         if let Some(field) = displaced {
             let object = converted.with(arena, field.path(), field.value());
-            let mut as_applied = start(Request { object, ..written })?;
-            submit(&mut as_applied)?;
-            add_new(&mut decision.findings, as_applied.finish().findings);
+            let (.., as_applied) = submit(start(Request { object, ..written })?)?;
+            add_new(&mut decision.findings, as_applied.findings);
         }
-        let (template, displaced) =
-            (templates.first().copied(), displaced.map(|field| field.path()));
-        Ok(Verdict { manifest, request, decision, template, templates, converted, displaced, pods })
+        Ok(Verdict {
+            manifest,
+            request,
+            decision,
+            template: templates.first().copied(),
+            templates,
+            converted,
+            displaced: displaced.map(|field| field.path()),
+            pods,
+            policies: self,
+            submitter,
+            facts,
+        })
     }
+}
 
-    fn request_for<'a>(
-        &self,
+impl Submitter {
+    fn request<'a>(
+        &'a self,
         arena: &'a Arena,
         object: Value<'a>,
-        submitter: &'a Submitter,
+        discovered: Discovered<'a>,
+        made_up: &'a MadeUp,
     ) -> Request<'a> {
-        let (kind, metadata) = (Kind::of(object), object.get("metadata"));
-        let discovered = self.loaded().discover(arena, kind);
-        let groups: Vec<_> = submitter.groups.iter().map(String::as_str).collect();
+        let metadata = object.get("metadata");
+        let groups: Vec<_> = self.groups.iter().map(String::as_str).collect();
+        // The empty name of somebody unknown is made up too.
+        let user = if self.user.is_empty() && *made_up != MadeUp::USUAL {
+            made_up.suffix
+        } else {
+            &self.user
+        };
         Request {
-            kind,
+            kind: Kind::of(object),
             resource: discovered.resource,
             name: metadata.get("name").text(),
             namespace: match metadata.get("namespace").text() {
                 _ if !discovered.namespaced => "",
-                "" => &submitter.namespace,
+                "" => &self.namespace,
                 written => written,
             },
-            user: User::impersonated(arena, &submitter.user, &groups),
+            user: User::impersonated(arena, user, &groups),
             object,
             ..Request::default()
         }
     }
 }
 
-/// Decides the pipeline's object. Returns the request as admission received it, and its pods.
-fn submit<'a>(pipeline: &mut Pipeline<'a>) -> Result<(Request<'a>, Vec<Prediction<'a>>), Pending> {
+/// Decides the pipeline's object. Returns the request as admission received it, its pods and the answer.
+fn submit(
+    mut pipeline: Pipeline<'_>,
+) -> Result<(Request<'_>, Vec<Prediction<'_>>, Decision<'_>), Pending> {
+    let View { arena, request: written, .. } = pipeline.view;
     if !pipeline.is_well_formed() {
-        return Ok((pipeline.view.request, Vec::new()));
+        return Ok((written, Vec::new(), pipeline.finish()));
     }
-    pipeline.set_object(as_received(pipeline.view.object(), &pipeline.view.request));
-    Ok((pipeline.view.request, pipeline.decide(Phase::Both)?))
+    pipeline.check_as_kubectl();
+    pipeline.receive()?;
+    let request = pipeline.view.request;
+    let mut pods = pipeline.decide(Phase::Both)?;
+    let own = (request.kind == Kind::POD).then(|| pipeline.prediction(Path::ROOT, request.object));
+    let mut decision = pipeline.finish();
+    if let Some(own) = own {
+        own.place(arena, written.object, &mut decision.findings);
+        pods.push(own);
+    }
+    Ok((request, pods, decision))
 }
 
 /// Adds those of `more` that say something new. Their fixes are for another object.
@@ -119,17 +169,6 @@ fn add_new<'a>(findings: &mut Vec<Finding<'a>>, more: Vec<Finding<'a>>) {
     let said: HashSet<_> = findings.iter().map(Finding::identity).collect();
     let new = more.into_iter().filter(|finding| !said.contains(&finding.identity()));
     findings.extend(new.map(|finding| Finding { fix: None, ..finding }));
-}
-
-/// The object as the API server hands it to the first webhook.
-fn as_received<'a>(object: Node<'a>, request: &Request<'a>) -> Value<'a> {
-    let arena = object.arena();
-    let placed = match request.namespace {
-        "" => object.value(),
-        namespace => object.with(arena, object.get("metadata").get("namespace").path(), namespace),
-    };
-    let defaulted = api::with_defaults(arena, placed);
-    if request.kind == Kind::POD { api::with_builtin_plugins(arena, defaulted) } else { defaulted }
 }
 
 impl<'a> Verdict<'a> {
@@ -143,7 +182,10 @@ impl<'a> Verdict<'a> {
         let own = self.pods.is_empty().then(|| self.request.object.at(template));
         let as_written = self.displaced.map(|_| self.manifest.object.at(template));
         let pods = self.pods.iter().map(|pod| pod.before).chain(own).chain(as_written);
-        pods.map(|pod| Level::met_by(&Pod::new(Node::root(arena, pod)), Version::Latest)).min()
+        pods.map(|pod| {
+            Level::met_by(&Pod::new(Node::root(arena, pod)), self.policies.release().into())
+        })
+        .min()
     }
 
     /// What each policy changed in the object and in its pods, with paths in the object.
@@ -151,17 +193,46 @@ impl<'a> Verdict<'a> {
         self.decision.changes.iter().chain(self.pods.iter().flat_map(|pod| &pod.changes))
     }
 
-    /// The manifest as written, with podgate's changes to it and to its pod, and none of the API
-    /// server's.
+    /// Each pod as the API server would store it, with stand-ins for the values that it makes up.
+    pub fn pods(&self) -> impl Iterator<Item = Value<'a>> {
+        self.pods.iter().map(|pod| pod.admitted)
+    }
+
+    /// The manifest as written, with all of podgate's changes to it and to its pods, and none of
+    /// the cluster's. Not all of them [may go in a file](Self::without_made_up).
     pub fn edited(&self, arena: &'a Arena) -> Value<'a> {
-        let converted = rebase(arena, self.manifest.written, self.manifest.object, self.converted);
-        let mutated = rebase(arena, converted, self.request.object, self.decision.object);
+        let mutated = match self.request.kind {
+            Kind::POD => self.unchanged(arena),
+            _ => rebase(arena, self.unchanged(arena), self.request.object, self.decision.object),
+        };
         let mut draft = Draft::new(mutated);
         for pod in self.pods.iter().filter(|pod| pod.before != pod.after) {
-            let changed = rebase(arena, mutated.at(pod.template), pod.before, pod.after);
-            set_template(&mut draft, Node::root(arena, mutated).at(pod.template), changed, mutated);
+            let template = Node::root(arena, mutated).at(pod.template);
+            let [before, after] =
+                in_written_order(arena, template.value(), [pod.before, pod.after]);
+            set_template(
+                &mut draft,
+                template,
+                rebase(arena, template.value(), before, after),
+                mutated,
+            );
         }
         draft.finish(arena)
+    }
+
+    /// The manifest as written, with only its legacy annotations converted.
+    pub(super) fn unchanged(&self, arena: &'a Arena) -> Value<'a> {
+        rebase(arena, self.manifest.written, self.manifest.object, self.converted)
+    }
+
+    /// The verdict on another manifest in the same cluster, unless that needs a further look-up.
+    pub(super) fn again(
+        &self,
+        arena: &'a Arena,
+        manifest: Manifest<'a>,
+        made_up: &'static MadeUp,
+    ) -> Option<Self> {
+        self.policies.judge_with(arena, manifest, self.submitter, self.facts, made_up).ok()
     }
 }
 

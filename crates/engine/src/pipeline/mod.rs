@@ -1,5 +1,6 @@
 //! The pipeline: mutate, then validate, and for a workload the same on the pod that it would make.
 
+mod api_server;
 mod binding;
 mod catalog;
 mod mutation;
@@ -9,13 +10,14 @@ mod size;
 mod well_formed;
 mod workload;
 
-pub(crate) use catalog::MALFORMED;
 pub use catalog::RULES;
+pub(crate) use catalog::{MALFORMED, OF_KUBERNETES};
 use foldhash::HashSet;
 use podgate_document::{Arena, Value};
-use podgate_kubernetes::{Request, api};
+use podgate_kubernetes::Request;
 pub(crate) use workload::Prediction;
 
+use self::api_server::BuiltIn;
 use self::run::Hook;
 use crate::{
     Action, Attempt, Compiled, Decision, Edits, Facts, Findings, Pending, PolicySet, Unanswered,
@@ -72,6 +74,8 @@ pub(crate) struct Pipeline<'a> {
     result: Value<'a>,
     /// The arena's size before any rule ran.
     arena_bytes: usize,
+    /// Set for a new pod that no API server has handed over.
+    built_in: Option<BuiltIn<'a>>,
 }
 
 impl<'a> Pipeline<'a> {
@@ -97,12 +101,19 @@ impl<'a> Pipeline<'a> {
             position: 0,
             is_too_large: false,
         };
-        Ok(Self { view, edits, trace: Vec::new(), result: object, arena_bytes: arena.capacity() })
+        Ok(Self {
+            view,
+            edits,
+            trace: Vec::new(),
+            result: object,
+            arena_bytes: arena.capacity(),
+            built_in: None,
+        })
     }
 
     /// Runs the rules. For a workload, returns the pods that it would make.
     pub fn decide(&mut self, phase: Phase) -> Result<Vec<Prediction<'a>>, Pending> {
-        let (arena, submitted) = (self.view.arena, self.view.request.object);
+        let submitted = self.view.request.object;
         // A rollout applies no patch, and a mirror pod only reflects what a node runs. Both are
         // judged as if they had been changed.
         let only_imagines =
@@ -124,12 +135,11 @@ impl<'a> Pipeline<'a> {
             return Ok(Vec::new());
         }
         let templates = self.view.templates();
-        // The API server decodes a changed object again before validation sees it.
         if !self.edits.object.is_shared_with(submitted) {
-            self.set_object(api::with_defaults(arena, self.edits.object));
+            self.reinvoke()?;
         }
         if self.view.origin == Origin::Manifest || self.view.owner.is_some() {
-            self.set_object(api::prepared_for_create(arena, self.edits.object));
+            self.prepare_for_create(submitted);
         }
         self.validate(&refused)?;
         self.judge_binding()?;

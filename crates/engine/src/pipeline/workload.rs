@@ -1,21 +1,26 @@
 //! Judging the pods that a workload would make.
 
-use podgate_document::{Node, Path, Value};
+use podgate_document::{Arena, Node, Path, Value};
+use podgate_kubernetes::api::{MadeUp, Schema};
 use podgate_kubernetes::patch::Fix;
-use podgate_kubernetes::{Request, Workload, api, pod_from_template};
+use podgate_kubernetes::plugins::Lookup;
+use podgate_kubernetes::{Controller, Positions, Request, Workload};
 
 use super::Pipeline;
 use super::run::Hook;
 use crate::{Change, Decision, Finding, Origin, Pending, Phase, Target, View};
 
-/// The pod that one of a workload's templates would become.
+/// The pod that a Pod's manifest, or one of a workload's templates, would become.
 #[derive(Clone, Debug)]
 pub(crate) struct Prediction<'a> {
     pub template: Path<'a>,
     /// The pod before and after podgate's changes.
     pub before: Value<'a>,
     pub after: Value<'a>,
-    /// Those changes, with their paths in the workload.
+    /// The pod as the API server would store it.
+    pub admitted: Value<'a>,
+    pub service_account: Lookup<'a>,
+    /// The changes, with their paths in the workload.
     pub changes: Vec<Change<'a>>,
 }
 
@@ -56,35 +61,76 @@ impl<'a> Pipeline<'a> {
         template: Path<'a>,
         of_owner: &'a [Finding<'a>],
     ) -> Result<Prediction<'a>, Pending> {
-        let View { arena, facts, policies, origin, request: owner, .. } = self.view;
-        let pod =
-            pod_from_template(arena, owner.object, owner.object.at(template), owner.namespace);
-        // A built-in workload from a file has just been given its defaults, template and all.
-        let is_decoded =
-            origin == Origin::Manifest && api::Schema::of_object(owner.object).is_some();
-        let decoded = if is_decoded { owner.object.at(template).get("spec") } else { Value::Null };
-        let pod = api::with_builtin_plugins(arena, api::with_defaults_around(arena, pod, decoded));
-        let request = Request {
-            name: "",
-            user: workload.controller(arena),
-            options: Value::Null,
-            ..owner.for_pod(pod, None)
+        let View { arena, facts, policies, origin, made_up, request: owner, .. } = self.view;
+        let (release, written) = (policies.release(), owner.object.at(template));
+        let controller = Controller {
+            arena,
+            release,
+            made_up,
+            workload: owner.object,
+            namespace: owner.namespace,
         };
-        let mut view = View::new(arena, policies, facts, origin, request);
-        (view.owner, view.submitted) = (Some(owner), self.view.submitted);
-        let mut pipeline = Self { arena_bytes: self.arena_bytes, ..Self::new(view)? };
-        pipeline.edits.findings.of_owner = of_owner;
-        pipeline.decide(Phase::Both)?;
+        // A built-in workload from a file has just been given its defaults, template and all.
+        let is_manifest = origin == Origin::Manifest;
+        let pod = controller.pod(written, is_manifest && Schema::of_object(owner.object).is_some());
+        let mut user = workload.controller(arena);
+        if *made_up != MadeUp::USUAL {
+            user.name = arena.join(&[user.name, "-", made_up.suffix]);
+        }
+        let name = pod.get("metadata").get("name").text();
+        let request = Request { name, user, options: Value::Null, ..owner.for_pod(pod, None) };
+        let submit = |looks_up| {
+            let mut view = View::new(arena, policies, facts, origin, request);
+            (view.owner, view.submitted, view.made_up) =
+                (Some(owner), self.view.submitted, made_up);
+            let mut pipeline = Self { arena_bytes: self.arena_bytes, ..Self::new(view)? };
+            pipeline.edits.findings.of_owner = of_owner;
+            pipeline.run_plugins(looks_up)?;
+            let before = pipeline.edits.object;
+            pipeline
+                .decide(Phase::Both)
+                .map(|_| (pipeline.prediction(template, before), pipeline.finish()))
+        };
+        // The webhook asks for LimitRanges and the like only where they could lift a denial.
+        let (mut prediction, mut decision) = submit(is_manifest)?;
+        if !is_manifest && !decision.findings.is_empty() && policies.reads_cluster_defaults() {
+            (prediction, decision) = submit(true)?;
+        }
 
-        let Decision { object, mut changes, findings, mut trace, .. } = pipeline.finish();
-        let in_template = |path| template.concat(arena, path);
+        let Decision { changes, mut findings, mut trace, .. } = decision;
+        prediction.place(arena, written, &mut findings);
+        let in_template =
+            |change: Change<'a>| Change { path: template.concat(arena, change.path), ..change };
+        prediction.changes = changes.into_iter().map(in_template).collect();
         self.trace.append(&mut trace);
-        self.edits.findings.extend(findings.into_iter().map(|finding| Finding {
-            path: in_template(finding.path),
-            fix: finding.fix.map(|fix| Fix { path: in_template(fix.path), ..fix }),
-            ..finding
-        }));
-        changes.iter_mut().for_each(|change| change.path = in_template(change.path));
-        Ok(Prediction { template, before: pod, after: object, changes })
+        self.edits.findings.extend(findings);
+        Ok(prediction)
+    }
+
+    /// What has become of the pipeline's pod, which was `before`.
+    pub(crate) fn prediction(&self, template: Path<'a>, before: Value<'a>) -> Prediction<'a> {
+        Prediction {
+            template,
+            before,
+            after: self.result,
+            admitted: self.edits.object,
+            service_account: self.built_in.map(|it| it.objects.service_account).unwrap_or_default(),
+            changes: Vec::new(),
+        }
+    }
+}
+
+impl<'a> Prediction<'a> {
+    /// Moves findings from the pod to where their fields stand in `written`, its template.
+    pub fn place(&self, arena: &'a Arena, written: Value<'a>, findings: &mut [Finding<'a>]) {
+        if findings.is_empty() {
+            return;
+        }
+        let positions = Positions::new(written, self.admitted);
+        let placed = |path| self.template.concat(arena, positions.in_template(arena, path));
+        for finding in findings {
+            finding.path = placed(finding.path);
+            finding.fix = finding.fix.map(|fix| Fix { path: placed(fix.path), ..fix });
+        }
     }
 }

@@ -4,9 +4,11 @@ mod exception;
 mod index;
 mod kinds;
 mod loader;
+mod mentions;
 mod scope;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 pub(crate) use exception::Waiver;
 pub use exception::{Exception, Exceptions, PolicyExceptionSpec};
@@ -18,6 +20,7 @@ pub(crate) use scope::BUILT_IN;
 pub use scope::{Exempt, Policy, Scope};
 
 use self::index::Index;
+use self::mentions::Mentions;
 use crate::facts::{LoadedObjects, Rbac};
 use crate::{Action, Compiled, Facts, Format, Origin, Rule, View};
 
@@ -49,15 +52,18 @@ impl Default for LoadOptions {
 }
 
 /// Every loaded policy, and the objects loaded beside them.
+#[derive(Clone)]
 pub struct PolicySet {
     /// In the order that they run.
-    compiled: Vec<Compiled>,
-    index: Index,
-    policies: Vec<LoadedPolicy>,
-    exceptions: Exceptions,
-    workloads: Workloads,
+    compiled: Arc<[Compiled]>,
+    index: Arc<Index>,
+    policies: Arc<[LoadedPolicy]>,
+    exceptions: Arc<Exceptions>,
+    workloads: Arc<Workloads>,
     loaded: LoadedObjects,
-    rbac: Rbac,
+    rbac: Arc<Rbac>,
+    formats: &'static [&'static dyn Format],
+    mentions: Arc<Mentions>,
     options: LoadOptions,
     notes: Vec<String>,
     reads_whole_objects: bool,
@@ -82,20 +88,24 @@ impl PolicySet {
         compiled.iter_mut().for_each(|rule| loader.apply_options(&mut rule.policy));
         let exceptions = Exceptions::load(&mut loader, &compiled);
         loader.note_unused_options(&compiled);
+        loader.notes.extend(options.release.caveat());
         let loaded = loader.finish()?;
         Ok(Self {
             index: Index::new(
                 compiled.iter().map(|rule| (&rule.policy.scope, &*rule.needs.requests)),
-            ),
+            )
+            .into(),
             reads_whole_objects: compiled.iter().any(|rule| rule.needs.whole_object),
             selects_by_label: compiled.iter().any(|rule| rule.policy.selects_by_label()),
             guards: compiled.iter().flat_map(|rule| &rule.needs.guards).cloned().collect(),
-            compiled,
-            policies: loader.policies,
-            exceptions,
-            workloads: loader.workloads,
+            mentions: Mentions::of(&compiled).into(),
+            formats,
+            compiled: compiled.into(),
+            policies: loader.policies.into(),
+            exceptions: exceptions.into(),
+            workloads: loader.workloads.into(),
             loaded,
-            rbac: loader.rbac,
+            rbac: loader.rbac.into(),
             options: loader.options,
             notes: loader.notes,
             is_default: loader.is_default,
@@ -105,7 +115,7 @@ impl PolicySet {
 
     /// Has each decision keep a [`trace`](crate::Decision::trace), of every policy.
     pub fn tracing(self) -> Self {
-        Self { traces: true, index: Index::of_all(self.compiled.len()), ..self }
+        Self { traces: true, index: Index::of_all(self.compiled.len()).into(), ..self }
     }
 
     /// Every document that a format took, whatever its role.
@@ -150,7 +160,7 @@ impl PolicySet {
 
     /// The release whose API server is predicted.
     pub fn release(&self) -> Release {
-        self.options.release
+        self.options.release.nearest_known()
     }
 
     /// The part of an AdmissionReview that no loaded rule can read, and that is half of a large one.
@@ -177,6 +187,15 @@ impl PolicySet {
             view.policy = &compiled.policy;
             Some((rule, view))
         })
+    }
+
+    /// The release that was asked for, which podgate may not know.
+    pub(crate) fn named_release(&self) -> Release {
+        self.options.release
+    }
+
+    pub(crate) fn with_loaded(&self, loaded: LoadedObjects) -> Self {
+        Self { loaded, ..self.clone() }
     }
 
     pub(crate) fn index(&self) -> &Index {

@@ -5,6 +5,7 @@ use std::fmt::Display;
 
 use foldhash::HashSet;
 use podgate_document::{Arena, Node, Path, Value};
+use podgate_kubernetes::api::MadeUp;
 use podgate_kubernetes::{
     Container, ContainerKind, Kind, Operation, Pod, Release, Request, Workload, Workloads,
 };
@@ -45,6 +46,7 @@ pub struct View<'a> {
     pub previous: Option<Pod<'a>>,
     pub(crate) policies: &'a PolicySet,
     pub(crate) origin: Origin,
+    pub(crate) made_up: &'static MadeUp,
     pub(crate) policy: &'a Policy,
     pub(crate) workload: Option<Workload<'a>>,
     template: Option<Pod<'a>>,
@@ -138,6 +140,11 @@ impl<'a> View<'a> {
     /// The release whose API server sends the request, or would.
     pub fn release(&self) -> Release {
         self.policies.release()
+    }
+
+    /// What stands in for the values that only a cluster can choose.
+    pub fn made_up(&self) -> &'static MadeUp {
+        self.made_up
     }
 
     /// The kinds that run pods.
@@ -242,6 +249,7 @@ impl<'a> View<'a> {
             previous: None,
             policies,
             origin,
+            made_up: &MadeUp::USUAL,
             policy: &BUILT_IN,
             workload: policies.workloads().get(request.kind).filter(|_| request.writes()),
             template: None,

@@ -77,10 +77,11 @@ fn bound<T>(
         loader.consult(|kind| kind.name == "CustomResourceDefinition").collect();
     let all_bindings = loader.take(binding_kind, Binding::read);
     // A policy that fails to load is here too, so that its bindings are not called stray.
+    let release = loader.release();
     let mut bindings = HashMap::<_, Vec<_>>::default();
     let mut policies = loader.take(kind, |object| {
         bindings.insert(object.get("metadata").get("name").text().to_owned(), Vec::new());
-        Bound::read(object, &definitions, read)
+        Bound::read(object, &definitions, release, read)
     });
     let (kind, binding_kind) = (kind.name, binding_kind.name);
     for binding in all_bindings {

@@ -183,7 +183,7 @@ impl MutatingPolicies {
 }
 
 fn shape_of<'a>(view: &View<'a>) -> Shape<'a> {
-    Shape::of(view.request.object, || {
+    Shape::of(view.release(), view.request.object, || {
         let definitions = Kind::new("apiextensions.k8s.io/v1", "CustomResourceDefinition");
         let name = format!("{}.{}", view.request.resource.name, view.request.resource.group);
         view.loaded().get(definitions, "", &name).map_or(Value::Null, |it| it.open(view.arena))
@@ -237,7 +237,7 @@ impl<'a> Call<'a> {
                 progress.failures.push(self.finding(view, message, Reason::InternalError));
                 return Ok(());
             }
-            let defaulted = api::with_defaults(arena, patched);
+            let defaulted = api::with_defaults(arena, view.release(), patched);
             if defaulted != seen {
                 progress.object = rebase(arena, progress.object, seen, patched);
                 progress.steps.push((&self.policy.policy.name, progress.object));

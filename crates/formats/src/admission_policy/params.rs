@@ -1,9 +1,8 @@
 //! Finding a policy's parameters.
 
 use podgate_document::{Invalid, Node, Stored, Value};
-use podgate_engine::facts::LoadedObjects;
 use podgate_engine::{Answer, LookUp, Unanswered, View};
-use podgate_kubernetes::{Kind, Selector};
+use podgate_kubernetes::{Kind, Selector, api};
 use serde::Deserialize;
 
 use crate::common::cel::matching::is_built_in;
@@ -50,7 +49,7 @@ impl ParamKind {
         let namespaced = match specs.find(defines) {
             Some(spec) => Some(spec.get("scope").text() != "Cluster"),
             None if is_built_in(kind.group) => {
-                Some(LoadedObjects::default().discover(node.arena(), kind).namespaced)
+                Some(api::built_in_resource(kind).is_none_or(|it| it.namespaced))
             }
             None => None,
         };

@@ -3,6 +3,7 @@
 use podgate_cel::{Compiler, Program, Role, Scratch, Variables};
 use podgate_document::{Invalid, Node, Value};
 use podgate_engine::{Answer, Findings, FuturePod, LookUp, Needs, Phase, Policy, Unanswered, View};
+use podgate_kubernetes::Release;
 use serde::Deserialize;
 
 use super::binding::Binding;
@@ -78,12 +79,13 @@ impl<T> Bound<T> {
     pub fn read<'a>(
         object: Node<'a>,
         definitions: &[Node<'a>],
+        release: Release,
         read: Reader<T>,
     ) -> Result<Self, Invalid<'a>> {
         name_of(object)?;
         let (spec, arena) = (object.get("spec"), Scratch::new());
         let param_kind = ParamKind::read(spec.get("paramKind"), definitions)?;
-        let mut compiler = Compiler::new(&arena, param_kind.is_some());
+        let mut compiler = Compiler::new(&arena, param_kind.is_some()).for_release(release);
         each(spec.get("variables"), &["name", "expression"], |variable| {
             let (name, source) = (required(variable.get("name"))?, variable.get("expression"));
             if !is_identifier(name) {

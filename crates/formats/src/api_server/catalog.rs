@@ -130,6 +130,13 @@ pub(super) const RULES: &[RuleInfo] = &[
             false` is spared.",
     },
     RuleInfo {
+        id: "pod-security/unknown-field",
+        summary: "A `securityContext` has a key that podgate does not know.",
+        details: "\
+            If it is no typo, it is newer than this podgate, and a later standard may forbid it. \
+            This is a warning. Upgrade podgate to have the key judged.",
+    },
+    RuleInfo {
         id: "annotations/mirror-pod",
         summary: "\
             The mirror pod annotation is set without `spec.nodeName`, or an update adds, changes \

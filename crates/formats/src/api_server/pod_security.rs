@@ -3,9 +3,9 @@
 use podgate_document::Value;
 use podgate_engine::{Action, Answer, Findings, Rule, View};
 use podgate_kubernetes::Kind;
-use podgate_kubernetes::pod_security::Modes;
+use podgate_kubernetes::pod_security::{Level, Modes, Standard};
 
-use crate::common::pod_security::{is_judged, report};
+use crate::common::pod_security::{is_judged, report, warn_of_unknown};
 
 pub(super) struct NamespaceLabels;
 
@@ -27,10 +27,26 @@ impl Rule for NamespaceLabels {
         };
         let Some(pod) = view.template().filter(|_| applies) else { return Ok(()) };
         let modes = Modes::of(view.namespace()?);
-        let is_denied = is_pod && report(view, findings, &pod, modes.enforce, Action::Deny);
-        report(view, findings, &pod, modes.audit, Action::Audit);
+        let mut hold_to = |standard: Standard, action| {
+            report(
+                view,
+                findings,
+                &pod,
+                standard,
+                standard.version.capped_at(view.release()),
+                action,
+            )
+        };
+        let is_denied = is_pod && hold_to(modes.enforce, Action::Deny);
+        hold_to(modes.audit, Action::Audit);
         if !is_denied {
-            report(view, findings, &pod, modes.warn, Action::Warn);
+            hold_to(modes.warn, Action::Warn);
+        }
+        if [modes.enforce, modes.audit, modes.warn]
+            .iter()
+            .any(|mode| mode.level > Level::Privileged)
+        {
+            warn_of_unknown(view, findings, &pod);
         }
         Ok(())
     }

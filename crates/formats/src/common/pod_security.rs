@@ -5,8 +5,8 @@ use std::ptr;
 use foldhash::HashSet;
 use podgate_engine::policy::Exception;
 use podgate_engine::{Action, Event, Finding, Findings, View};
-use podgate_kubernetes::pod_security::{Check, Offence, Offences, Standard, failed};
-use podgate_kubernetes::{Container, Pod};
+use podgate_kubernetes::pod_security::{Check, Offence, Offences, Standard, Version, failed};
+use podgate_kubernetes::{Container, Pod, api};
 
 /// Whether the request's pod is to be judged. A running one is only for a new image or container.
 pub fn is_judged<'a>(view: &View<'a>) -> bool {
@@ -20,17 +20,19 @@ pub fn is_judged<'a>(view: &View<'a>) -> bool {
     }
 }
 
-/// Reports each field that falls short of `standard`. Returns whether any did.
+/// Reports each field that falls short of `standard`, whose checks are those of the `applied` version.
+/// Returns whether any did.
 pub fn report<'a>(
     view: &View<'a>,
     findings: &mut Findings<'a>,
     pod: &Pod<'a>,
     standard: Standard,
+    applied: Version,
     action: Action,
 ) -> bool {
     // What exceptions waive is worded apart, so that a denial names only what is denied.
     let (mut enforced, mut waived) = (Vec::new(), Vec::new());
-    for (check, mut offences) in failed(pod, standard) {
+    for (check, mut offences) in failed(pod, Standard { version: applied, ..standard }) {
         let is_waived = |offence: &mut Offence<'a>| exception(view, check, offence).is_some();
         waived.push((check, offences.extract_if(.., is_waived).collect()));
         enforced.push((check, offences));
@@ -39,6 +41,21 @@ pub fn report<'a>(
     report_as_one(view, findings, enforced, standard, action);
     report_as_one(view, findings, waived, standard, Action::Audit);
     falls_short
+}
+
+/// Warns of each security setting that podgate does not know, since a later standard may forbid it.
+pub fn warn_of_unknown<'a>(view: &View<'a>, findings: &mut Findings<'a>, pod: &Pod<'a>) {
+    // In a file, a key that is plainly a slip has been denied as one.
+    let is_in_file = view.is_manifest() && !view.facts.has_cluster();
+    let unknown = api::unknown_security_fields(pod).into_iter();
+    for field in unknown.filter(|field| !is_in_file || field.message.is_empty()) {
+        let message = format_args!(
+            "podgate does not know `{}`, so no Pod Security check has judged it",
+            field.path
+        );
+        let finding = view.finding("pod-security/unknown-field", field.path, message);
+        findings.report(Finding { action: Action::Warn, ..finding });
+    }
 }
 
 fn report_as_one<'a>(

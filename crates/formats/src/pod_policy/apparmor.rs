@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use podgate_engine::{Answer, Edits, Event, Findings, Rule, View};
+use podgate_kubernetes::Release;
 use podgate_kubernetes::profile::{APPARMOR_CONTAINER, Profile, by_container};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -72,6 +73,14 @@ impl AppArmor {
             };
             let Some(profile) = Profile::from_apparmor_annotation(name) else { continue };
             plan.within(container.name);
+            // Before 1.30 there is only the annotation, which no ephemeral container can be given.
+            if view.release() < Release::v1(30) {
+                if event == Event::Create {
+                    let key = view.arena.join(&[APPARMOR_CONTAINER, container.name]);
+                    plan.set(pod.annotations().get(key), name.as_str());
+                }
+                continue;
+            }
             let effective = pod.effective(container, "appArmorProfile");
             if Profile::from_field(effective.value()) != Some(profile) {
                 plan.set(container.security.get("appArmorProfile"), profile.to_field(view.arena));

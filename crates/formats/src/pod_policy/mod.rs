@@ -24,6 +24,8 @@ use podgate_kubernetes::CustomWorkload;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::common::edits::Toleration;
+
 const KIND: PolicyKind = PolicyKind::new(GROUP, "PodPolicy", Role::Policy).in_any_group();
 
 /// What applies until a policy is loaded: deny below `baseline`, and warn below `restricted`.
@@ -67,7 +69,16 @@ impl Format for PodPolicies {
     }
 
     fn compile(&self, loader: &mut Loader<'_>) -> Vec<Compiled> {
-        let mut policies = loader.take(&KIND, PodPolicy::read);
+        let release = loader.release();
+        let mut policies = loader.take(&KIND, |object| {
+            for section in ["defaults", "overrides"] {
+                Toleration::check_release(
+                    object.get("spec").get(section).get("tolerations"),
+                    release,
+                )?;
+            }
+            PodPolicy::read(object)
+        });
         if loader.claim_default() {
             policies = default_policies();
         }

@@ -10,7 +10,7 @@ use podgate_kubernetes::words::{listed, plural, quoted};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::common::pod_security::{exception, is_judged, report};
+use crate::common::pod_security::{exception, is_judged, report, warn_of_unknown};
 
 /// Holds pods to a level of the Pod Security Standards.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -25,12 +25,16 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
-    fn standard(&self, view: &View<'_>) -> Answer<Standard> {
+    /// The standard as it is named, and the version whose checks apply.
+    fn standard(&self, view: &View<'_>) -> Answer<(Standard, Version)> {
         let given = match self.level {
             Some(level) => Standard { level, version: Version::Latest },
             None => Modes::of(view.namespace()?).enforce,
         };
-        Ok(Standard { version: self.version.unwrap_or(given.version), ..given })
+        Ok(match self.version {
+            Some(version) => (Standard { version, ..given }, version.or_release(view.release())),
+            None => (given, given.version.capped_at(view.release())),
+        })
     }
 }
 
@@ -44,7 +48,8 @@ impl Rule for Settings {
         let added: Option<HashSet<_>> = (event != Event::Create)
             .then(|| view.new_containers().iter().map(|c| c.name).collect());
         let (mut draft, mut may_be_root) = (edits.draft(), Vec::new());
-        for (check, offences) in failed(&pod, self.standard(view)?) {
+        let (standard, version) = self.standard(view)?;
+        for (check, offences) in failed(&pod, Standard { version, ..standard }) {
             for offence in offences {
                 let container = offence.container();
                 let is_open =
@@ -70,7 +75,11 @@ impl Rule for Settings {
 
     fn validate<'a>(&'a self, view: &View<'a>, findings: &mut Findings<'a>) -> Answer<()> {
         if let Some((pod, _)) = view.pod().filter(|_| is_judged(view)) {
-            report(view, findings, &pod, self.standard(view)?, Action::Deny);
+            let (standard, version) = self.standard(view)?;
+            report(view, findings, &pod, standard, version, Action::Deny);
+            if self.level.is_some() || standard.level > Level::Privileged {
+                warn_of_unknown(view, findings, &pod);
+            }
         }
         Ok(())
     }

@@ -26,7 +26,7 @@ impl PolicyGroup {
         if let Some(error) = api::type_errors(Node::root(view.arena, object)).first() {
             return Err(failed(error));
         }
-        let creation = view.creating(api::with_defaults(view.arena, object));
+        let creation = view.creating(api::with_defaults(view.arena, view.release(), object));
         let Some((pod, _)) = self.judged(&creation) else { return Ok(()) };
         let Err(refusal) = self.select(&creation, pod, MayChange::Anything, findings.locates())?
         else {

@@ -126,7 +126,8 @@ fn compile_system(
             .map(|metadata| Stored::new(metadata.get("annotations").value())),
         policies,
     };
-    let mut needs = Needs { asks_authorizer: true, ..Needs::default() };
+    let mut needs =
+        Needs { asks_authorizer: true, reads_cluster_defaults: true, ..Needs::default() };
     if system == System::Scc {
         let connection = |subresource| {
             Requests::new(Target::resource("", "pods"), subresource, &[]).during(Phase::Validate)

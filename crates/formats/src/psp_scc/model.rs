@@ -151,6 +151,9 @@ impl VolumeTypes {
     /// A type newer than podgate, which only [`Self::ALL`] holds.
     pub const UNKNOWN: Self = Self(1 << 63);
 
+    /// An SCC's `serviceAccountToken`: a projected volume that holds the account's token alone.
+    pub const TOKEN: Self = Self(1 << 62);
+
     pub fn of_key(key: &str) -> Option<Self> {
         volume_source_keys().position(|known| known == key).map(|index| Self(1 << index))
     }
@@ -169,7 +172,12 @@ impl VolumeTypes {
     pub fn named(system: System, is_wanted: impl Fn(&str) -> bool) -> Self {
         let keys = volume_source_keys().enumerate();
         let wanted = keys.filter(|(_, key)| is_wanted(Self::name(system, key)));
-        Self(wanted.fold(0, |bits, (index, _)| bits | 1 << index))
+        let token = if system == System::Scc && is_wanted("serviceAccountToken") {
+            Self::TOKEN.0
+        } else {
+            0
+        };
+        Self(wanted.fold(token, |bits, (index, _)| bits | 1 << index))
     }
 
     pub fn overlaps(self, other: Self) -> bool {

@@ -86,7 +86,7 @@ fn status<'a>(
         return Err(Failure::Refused(Reason::BadRequest, message.into()));
     };
     let (arena, spec) = (view.arena, review.get("spec"));
-    let view = view.creating(pod_of(review)?);
+    let view = view.creating(pod_of(&view, review)?);
     let pod = Pod::new(view.object());
     let mut selection = rule.selection(&view, pod, &rule.policies)?;
     let account = account_name(&pod);
@@ -129,7 +129,7 @@ fn status<'a>(
 }
 
 /// A pod with the template's spec. Its metadata has no say.
-fn pod_of<'a>(review: Node<'a>) -> Result<Value<'a>, Invalid<'a>> {
+fn pod_of<'a>(view: &View<'a>, review: Node<'a>) -> Result<Value<'a>, Invalid<'a>> {
     let (arena, template) = (review.arena(), review.get("spec").get("template"));
     let mut metadata = review.get("metadata").entries();
     if let Some((_, field)) = metadata.find(|(key, value)| *key != "namespace" && !value.is_null())
@@ -144,7 +144,7 @@ fn pod_of<'a>(review: Node<'a>) -> Result<Value<'a>, Invalid<'a>> {
         return Err(spec.get("containers").invalid("Required value"));
     }
     let pod = [("apiVersion", "v1".into()), ("kind", "Pod".into()), ("spec", spec.value())];
-    Ok(api::with_defaults(arena, arena.map(pod)))
+    Ok(api::with_defaults(arena, view.release(), arena.map(pod)))
 }
 
 /// Where no ServiceAccount of the namespace is given, every one is taken to exist.

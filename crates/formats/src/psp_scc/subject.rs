@@ -66,8 +66,8 @@ pub(super) struct Volume<'a> {
     pub source: Node<'a>,
     pub volume: Node<'a>,
     pub key: &'a str,
-    /// A policy must allow one of these. A service account's token passes as a `secret`.
-    pub types: [VolumeTypes; 2],
+    /// A policy must allow one of these. A service account's token also passes as a `secret`, or by its own name.
+    pub types: [VolumeTypes; 3],
     /// For a host path, the mounts that can write to it.
     pub writers: Vec<(usize, Node<'a>)>,
 }
@@ -169,8 +169,11 @@ fn volumes<'a>(system: System, pod: &Pod<'a>) -> Vec<Volume<'a>> {
         let mut add = |key: &'a str, source: Node<'a>| {
             let own = VolumeTypes::of_key(key).unwrap_or(VolumeTypes::UNKNOWN);
             let is_token = key == "projected" && is_token(system, source.value());
-            let other = if is_token { VolumeTypes::of_key("secret").unwrap_or(own) } else { own };
-            volumes.push(Volume { source, volume, key, types: [own, other], writers: Vec::new() });
+            let types = match is_token {
+                true => [own, VolumeTypes::of_key("secret").unwrap_or(own), VolumeTypes::TOKEN],
+                false => [own; 3],
+            };
+            volumes.push(Volume { source, volume, key, types, writers: Vec::new() });
         };
         let mut sources = volume.entries().filter(|(key, node)| *key != "name" && !node.is_null());
         match sources.next() {

@@ -111,7 +111,8 @@ fn only_a_valid_latest_image_is_always_pulled() {
     ] {
         let pod = pod(&format!("{{containers: [{{name: a, image: '{image}'}}]}}")).to_string();
         let arena = Arena::new();
-        let defaulted = json!(api::with_defaults(&arena, read_json(&arena, &pod).unwrap()));
+        let defaulted =
+            json!(api::with_defaults(&arena, Default::default(), read_json(&arena, &pod).unwrap()));
         assert_eq!(defaulted["spec"]["containers"][0]["imagePullPolicy"], expected, "{image}");
     }
 }

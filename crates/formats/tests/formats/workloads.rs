@@ -35,11 +35,13 @@ fn every_kind_is_judged_at_its_own_path() {
             let path = format!("{template}spec.hostIPC");
             let mut object = path.rsplit('.').fold(json!(true), |inner, key| json!({key: inner}));
             (object["apiVersion"], object["kind"]) = (json!(api_version), json!(kind));
-            assert_eq!(
-                policies.check(&object).findings,
-                [format!("deny pod-security/host-namespaces {path}")],
-                "{kind}"
-            );
+            let mut findings = policies.check(&object).findings;
+            let is_removed = api_version.contains("beta")
+                || api_version.ends_with("v2alpha1") && kind != "JobTemplate";
+            if is_removed {
+                assert_eq!(findings.remove(0), "deny request/api-version apiVersion", "{kind}");
+            }
+            assert_eq!(findings, [format!("deny pod-security/host-namespaces {path}")], "{kind}");
         }
     }
 }

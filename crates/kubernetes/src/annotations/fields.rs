@@ -3,8 +3,9 @@
 use podgate_document::Node;
 
 use super::{Field, FieldError, Topic};
+use crate::api::{self, MadeUp};
 use crate::profile::{APPARMOR_CONTAINER, Profile, SECCOMP_CONTAINER, SECCOMP_POD, by_container};
-use crate::{Pod, api};
+use crate::{Pod, Release};
 
 /// Finds the annotations that disagree with a field, in a pod or (`is_pod` is false) a template.
 pub fn check_fields<'a>(errors: &mut Vec<FieldError<'a>>, pod: &Pod<'a>, is_pod: bool) {
@@ -33,7 +34,12 @@ fn check_apparmor<'a>(errors: &mut Vec<FieldError<'a>>, pod: &Pod<'a>, is_pod: b
     let pod = match is_pod {
         true => Pod::new(Node::root(
             pod.node.arena(),
-            api::prepared_for_create(pod.node.arena(), pod.node.value()),
+            api::prepared_for_create(
+                pod.node.arena(),
+                Release::NEWEST,
+                &MadeUp::USUAL,
+                pod.node.value(),
+            ),
         )),
         false => *pod,
     };

@@ -1,22 +1,20 @@
 //! What the server sets on a new object between mutating and validating admission.
 
 use foldhash::{HashMap, HashSet};
-use podgate_document::{Arena, Value};
+use podgate_document::{Arena, Entry, Value};
 
-use super::defaults::{self, decode, workload::TEMPLATE_GENERATION};
+use super::MadeUp;
+use super::defaults::{self, workload::TEMPLATE_GENERATION};
 use super::edit::{EMPTY, Edit};
 use super::resources::{CONTAINER_LISTS, qos_class};
 use super::schema::Schema;
+use crate::Release;
 
-// Fixed stand-ins for what the server makes up.
-const UID: &str = "00000000-0000-4000-8000-000000000000";
-const CREATED: &str = "2000-01-01T00:00:00Z";
-const NAME_SUFFIX: &str = "xxxxx";
+// Fixed values for what the server allocates.
 const CLUSTER_IP: &str = "10.96.0.100";
 const FIRST_NODE_PORT: i64 = 30_000;
 
 const KINDS_WITH_GENERATION: &[&str] = &[
-    "Pod",
     "PodTemplate",
     "ReplicationController",
     "ReplicaSet",
@@ -36,19 +34,29 @@ const KINDS_WITH_GENERATION: &[&str] = &[
 /// (a UID, a time, a name's suffix, an address, a node port) there is a fixed one.
 ///
 /// A UID or creation time that the object has serves as well as a fixed one, and is kept.
-pub fn prepared_for_create<'a>(arena: &'a Arena, object: Value<'a>) -> Value<'a> {
+pub fn prepared_for_create<'a>(
+    arena: &'a Arena,
+    release: Release,
+    made_up: &MadeUp,
+    object: Value<'a>,
+) -> Value<'a> {
     let kind = object.get("kind").text();
     let schema = Schema::of_object(object);
-    Edit::apply(arena, object, |object| {
+    Edit::apply(arena, release, object, |object| {
         object.within("metadata", |metadata| {
-            identify(metadata);
-            if schema.is_none() || KINDS_WITH_GENERATION.contains(&kind) {
+            identify(metadata, made_up);
+            let is_new_to_it = match kind {
+                "Pod" => metadata.since(33),
+                "HorizontalPodAutoscaler" => metadata.since(37),
+                _ => false,
+            };
+            if schema.is_none() || is_new_to_it || KINDS_WITH_GENERATION.contains(&kind) {
                 metadata.set("generation", 1);
             }
         });
         let Some(schema) = schema else { return };
-        if let Some(status) = schema.field("status") {
-            object.set("status", decode(arena, status.0, Value::Null));
+        if schema.field("status").is_some() {
+            object.set("status", schema.default_of("status").unwrap_or(EMPTY));
         }
         match kind {
             "Pod" => pod(object),
@@ -66,7 +74,8 @@ pub fn prepared_for_create<'a>(arena: &'a Arena, object: Value<'a>) -> Value<'a>
             "PersistentVolumeClaim" => claim(object),
             "PersistentVolume" => {
                 object.within("metadata", |own| add_finalizer(own, "kubernetes.io/pv-protection"));
-                object.within("status", |status| status.set("lastPhaseTransitionTime", CREATED));
+                object
+                    .within("status", |status| status.set("lastPhaseTransitionTime", made_up.time));
             }
             "ServiceAccount" => object.each("secrets", |secret| {
                 secret.value = arena.map(secret.value.find("name").map(|name| ("name", name)));
@@ -76,14 +85,14 @@ pub fn prepared_for_create<'a>(arena: &'a Arena, object: Value<'a>) -> Value<'a>
     })
 }
 
-fn identify(metadata: &mut Edit<'_>) {
+fn identify(metadata: &mut Edit<'_>, MadeUp { suffix, uid, time, .. }: &MadeUp) {
     let prefix = metadata.get("generateName").text();
     if metadata.get("name").text().is_empty() && !prefix.is_empty() {
-        let prefix = &prefix[..prefix.floor_char_boundary(63 - NAME_SUFFIX.len())];
-        metadata.set("name", metadata.arena.format(format_args!("{prefix}{NAME_SUFFIX}")));
+        let prefix = &prefix[..prefix.floor_char_boundary(63 - suffix.len())];
+        metadata.set("name", metadata.arena.format(format_args!("{prefix}{suffix}")));
     }
-    metadata.fill("uid", UID);
-    metadata.fill("creationTimestamp", CREATED);
+    metadata.fill("uid", *uid);
+    metadata.fill("creationTimestamp", *time);
     for key in ["deletionTimestamp", "deletionGracePeriodSeconds", "selfLink"] {
         metadata.remove(key);
     }
@@ -106,7 +115,7 @@ fn pod(pod: &mut Edit<'_>) {
         if spec.has("affinity") || spec.has("topologySpreadConstraints") {
             merge_label_keys(spec, metadata.get("labels"));
         }
-        if spec.get("os.name").text() != "windows" {
+        if spec.since(30) && spec.get("os.name").text() != "windows" {
             copy_app_armor_annotations(spec, metadata.get("annotations"));
         }
     });
@@ -142,7 +151,9 @@ fn merge_label_keys<'a>(spec: &mut Edit<'a>, labels: Value<'a>) {
             });
         });
     }
-    spec.each("topologySpreadConstraints", merge);
+    if spec.since(34) {
+        spec.each("topologySpreadConstraints", merge);
+    }
 }
 
 fn copy_app_armor_annotations<'a>(spec: &mut Edit<'a>, annotations: Value<'a>) {
@@ -187,19 +198,23 @@ fn job(job: &mut Edit<'_>) {
         return;
     }
     let (name, uid) = (job.get("metadata.name").text().into(), job.get("metadata.uid"));
-    let by_uid = ("batch.kubernetes.io/controller-uid", uid);
-    let labels = [
-        by_uid,
-        ("batch.kubernetes.io/job-name", name),
-        ("controller-uid", uid),
-        ("job-name", name),
-    ];
+    let labels = job_labels(name, uid);
     // Labels that the Job took from its template are, in the server, one and the same map.
     if job.get("metadata.labels").is_shared_with(job.get("spec.template.metadata.labels")) {
         job.fill_map("metadata.labels", &labels);
     }
     job.fill_map("spec.template.metadata.labels", &labels);
-    job.fill_map("spec.selector.matchLabels", &[by_uid]);
+    job.fill_map("spec.selector.matchLabels", &labels[..1]);
+}
+
+/// The labels of a Job's pods. The Job selects them by the first.
+pub(crate) fn job_labels<'a>(name: Value<'a>, uid: Value<'a>) -> [Entry<'a>; 4] {
+    [
+        ("batch.kubernetes.io/controller-uid", uid),
+        ("batch.kubernetes.io/job-name", name),
+        ("controller-uid", uid),
+        ("job-name", name),
+    ]
 }
 
 /// Allocates addresses and ports as a cluster with IPv4 alone does.

@@ -1,24 +1,36 @@
 //! Small edits of a map that leave whatever is wrongly typed as it is.
 
-use foldhash::HashSet;
-use podgate_document::{Arena, Entry, Value, read_json};
+use podgate_document::{Arena, Entry, Value, bulk, read_json};
 
-pub(super) const EMPTY: Value<'static> = Value::Map(&[]);
+use crate::Release;
+
+pub(crate) const EMPTY: Value<'static> = Value::Map(&[]);
 
 /// A map being changed, or the place for one, which the first change fills.
 ///
 /// A `path` is keys joined by dots; a `key` is taken whole.
 #[derive(Debug)]
-pub(super) struct Edit<'a> {
+pub struct Edit<'a> {
     pub arena: &'a Arena,
+    pub release: Release,
     pub value: Value<'a>,
 }
 
 impl<'a> Edit<'a> {
-    pub fn apply(arena: &'a Arena, value: Value<'a>, change: impl FnOnce(&mut Self)) -> Value<'a> {
-        let mut edit = Self { arena, value };
+    pub fn apply(
+        arena: &'a Arena,
+        release: Release,
+        value: Value<'a>,
+        change: impl FnOnce(&mut Self),
+    ) -> Value<'a> {
+        let mut edit = Self { arena, release, value };
         change(&mut edit);
         edit.value
+    }
+
+    /// Whether the release is 1.`minor` or later.
+    pub fn since(&self, minor: u16) -> bool {
+        self.release >= Release::v1(minor)
     }
 
     pub fn get(&self, path: &str) -> Value<'a> {
@@ -57,15 +69,20 @@ impl<'a> Edit<'a> {
 
     /// Adds those of `entries` whose keys are missing from the map at `path`.
     pub fn fill_map(&mut self, path: &'a str, entries: &[Entry<'a>]) {
-        self.within(path, |map| {
-            if entries.is_empty() || !matches!(map.value, Value::Map(_) | Value::Null) {
-                return;
-            }
-            let own = map.value.entries();
-            let keys: HashSet<_> = own.iter().map(|entry| entry.0).collect();
-            let missing = entries.iter().filter(|entry| !keys.contains(entry.0));
-            map.value = map.arena.map(own.iter().chain(missing).copied());
-        });
+        self.within(path, |map| map.fill_all(entries));
+    }
+
+    /// Adds those of `entries` whose keys are missing.
+    pub fn fill_all(&mut self, entries: &[Entry<'a>]) {
+        if entries.is_empty() || !matches!(self.value, Value::Map(_) | Value::Null) {
+            return;
+        }
+        let (own, find) = (self.value.entries(), bulk::key_finder(self.value));
+        let missing = entries.iter().filter(|entry| find(entry.0).is_none());
+        let all = self.arena.collect(own.iter().chain(missing).copied());
+        if all.len() > own.len() {
+            self.value = Value::Map(all);
+        }
     }
 
     pub fn remove(&mut self, key: &str) {
@@ -91,7 +108,9 @@ impl<'a> Edit<'a> {
     pub fn each(&mut self, path: &'a str, mut change: impl FnMut(&mut Self)) {
         self.within(path, |list| {
             if let Value::List(items) = list.value {
-                let changed = items.iter().map(|&item| Self::apply(list.arena, item, &mut change));
+                let changed = items
+                    .iter()
+                    .map(|&item| Self::apply(list.arena, list.release, item, &mut change));
                 let changed = list.arena.collect(changed);
                 if !changed.iter().zip(items).all(|(new, &old)| new.is_shared_with(old)) {
                     list.value = Value::List(changed);
@@ -103,7 +122,7 @@ impl<'a> Edit<'a> {
     fn descend(&mut self, path: &'a str, change: &mut dyn FnMut(&mut Self)) {
         let (key, rest) = split(path);
         let old = self.value.get(key);
-        let new = Self::apply(self.arena, old, |child| match rest {
+        let new = Self::apply(self.arena, self.release, old, |child| match rest {
             "" => change(child),
             _ => child.descend(rest, change),
         });

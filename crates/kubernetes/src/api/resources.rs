@@ -8,7 +8,7 @@ use podgate_document::{Arena, Entry, Value};
 use crate::Quantity;
 
 /// The lists of the containers that a pod is created with.
-pub(super) const CONTAINER_LISTS: [&str; 2] = ["initContainers", "containers"];
+pub(crate) const CONTAINER_LISTS: [&str; 2] = ["initContainers", "containers"];
 
 /// A quantity, written as a string or a number.
 pub fn quantity(value: Value<'_>) -> Option<Quantity> {
@@ -55,7 +55,7 @@ pub(super) fn is_pod_level(resource: &str) -> bool {
 
 /// The most of each wanted resource that the containers' `side` ("requests" or "limits") comes to
 /// at any one time. Init containers run one by one, each beside the sidecars started before it.
-pub(super) fn totals<'a>(
+pub(crate) fn totals<'a>(
     arena: &'a Arena,
     spec: Value<'a>,
     side: &str,

@@ -5,23 +5,26 @@ use jiff::Timestamp;
 use podgate_document::{Invalid, Node, Path, Step, Value};
 
 use super::resources::quantity;
-use super::schema::{Schema, Type, pod::PodTemplateSpec};
+use super::schema::{Schema, Type};
 
 /// How many errors [`type_errors`] reports at most.
 pub const MAX_TYPE_ERRORS: usize = 20;
+
+/// The fields whose values a message never repeats.
+const SECRET: [&str; 6] = ["env", "args", "command", "httpHeaders", "data", "stringData"];
 
 /// The known fields of a pod or pod template whose values have the wrong type.
 ///
 /// Null is always right, and so is a quantity that is yet to be filled in, such as `${MEMORY}`.
 pub fn type_errors<'a>(pod: Node<'a>) -> Vec<Invalid<'a>> {
-    Schema(&PodTemplateSpec).type_errors(pod)
+    Schema::pod_template().type_errors(pod)
 }
 
 impl Schema {
     /// The same for any place in a built-in kind.
     pub fn type_errors<'a>(self, node: Node<'a>) -> Vec<Invalid<'a>> {
         let mut search = Search { root: node, errors: Vec::new() };
-        search.visit(self.0, node.value(), None);
+        search.visit(self.of, node.value(), None);
         search.errors
     }
 }
@@ -32,7 +35,13 @@ struct Search<'a> {
 }
 
 /// The way down, kept on the stack: it becomes a [`Path`] only for an error.
-struct Trail<'t, 'a>(Option<&'t Self>, Step<'a>);
+pub(super) struct Trail<'t, 'a>(pub Option<&'t Self>, pub Step<'a>);
+
+impl<'a> Trail<'_, 'a> {
+    pub fn path(trail: Option<&Self>, root: Node<'a>) -> Path<'a> {
+        trail.map_or(root.path(), |trail| Self::path(trail.0, root).join(root.arena(), trail.1))
+    }
+}
 
 impl<'a> Search<'a> {
     /// Most values are strings, which need no call.
@@ -45,10 +54,10 @@ impl<'a> Search<'a> {
 
     fn look_into(&mut self, of: &Type, value: Value<'a>, trail: Option<&Trail<'_, 'a>>) {
         match (of, value) {
-            (Type::Struct(fields), Value::Map(entries)) => {
+            (Type::Object(fields, _), Value::Map(entries)) => {
                 for &(key, value) in entries {
                     if let Some(field) = fields.field(key) {
-                        self.visit(field.of, value, Some(&Trail(trail, key.into())));
+                        self.visit(&field.of, value, Some(&Trail(trail, key.into())));
                     }
                 }
             }
@@ -70,24 +79,23 @@ impl<'a> Search<'a> {
     #[cold]
     fn refuse(&mut self, of: &Type, value: Value<'a>, trail: Option<&Trail<'_, 'a>>) {
         if self.errors.len() < MAX_TYPE_ERRORS {
-            self.errors.push(Invalid { path: self.path(trail), message: message(of, value) });
+            let path = Trail::path(trail, self.root);
+            let is_secret = path.steps().iter().any(|step| SECRET.map(Step::Key).contains(step));
+            self.errors.push(Invalid { path, message: message(of, value, is_secret) });
         }
-    }
-
-    fn path(&self, trail: Option<&Trail<'_, 'a>>) -> Path<'a> {
-        trail.map_or(self.root.path(), |trail| self.path(trail.0).join(self.root.arena(), trail.1))
     }
 }
 
 pub(super) fn accepts(of: &Type, value: Value<'_>) -> bool {
     match (of, value) {
         (_, Value::Null)
-        | (Type::Str | Type::IntOrStr, Value::Str(_))
+        | (Type::Any, _)
+        | (Type::Str | Type::IntOrString, Value::Str(_))
         | (Type::List(..), Value::List(_))
-        | (Type::Map(..) | Type::Struct(_), Value::Map(_))
+        | (Type::Map(..) | Type::Object(..), Value::Map(_))
         | (Type::Bool, Value::Bool(_))
         | (Type::Int64, Value::Int(_)) => true,
-        (Type::Int32 | Type::IntOrStr, Value::Int(number)) => i32::try_from(number).is_ok(),
+        (Type::Int32 | Type::IntOrString, Value::Int(number)) => i32::try_from(number).is_ok(),
         (Type::Quantity | Type::Amount, _) => {
             quantity(value).is_some() || is_placeholder(value.text())
         }
@@ -107,23 +115,24 @@ pub(super) fn time(text: &str) -> Option<Timestamp> {
     text.parse().ok().filter(|_| has_seconds)
 }
 
-fn message(of: &Type, value: Value<'_>) -> String {
+fn message(of: &Type, value: Value<'_>, is_secret: bool) -> String {
     let expected = match (of, value) {
-        (Type::Int32 | Type::IntOrStr, Value::Int(_)) => "an integer that fits 32 bits",
+        (Type::Int32 | Type::IntOrString, Value::Int(_)) => "an integer that fits 32 bits",
         (Type::Int64, Value::Float(number)) if number.fract() == 0.0 => {
             "an integer that fits 64 bits"
         }
         (Type::Int32 | Type::Int64, _) => "an integer",
         (Type::Bool, _) => "a boolean",
-        (Type::IntOrStr, _) => "an integer or a string",
+        (Type::IntOrString, _) => "an integer or a string",
         (Type::Str, _) => "a string",
         (Type::Bytes, _) => "a base64 string",
         (Type::Time, _) => "a time such as 2006-01-02T15:04:05Z",
         (Type::Quantity | Type::Amount, _) => "a quantity such as 250m, 2 or 512Mi",
         (Type::List(..), _) => "a list",
-        (Type::Map(..) | Type::Struct(_), _) => "a map",
+        (Type::Map(..) | Type::Object(..) | Type::Any, _) => "a map",
     };
     let found = match value {
+        _ if is_secret => value.type_name().to_owned(),
         Value::Str(text) if text.len() <= 40 => format!("the string {value}"),
         Value::Int(_) | Value::Float(_) => format!("the number {value}"),
         Value::Bool(_) => format!("the boolean {value}"),
@@ -135,7 +144,7 @@ fn message(of: &Type, value: Value<'_>) -> String {
         (Type::Int32 | Type::Int64, Value::Str(text)) if text.parse::<i64>().is_ok() => {
             "; remove the quotes"
         }
-        (Type::List(Type::Struct(_), _), Value::Map(_)) => "; start each item with `- `",
+        (Type::List(Type::Object(..), _), Value::Map(_)) => "; start each item with `- `",
         _ => "",
     };
     format!("expected {expected}, found {found}{advice}")

@@ -7,7 +7,9 @@ use crate::{ContainerKind, Kind, Pod, Workloads};
 
 /// The kind of a plain reference, which is the only kind that a pod can hold.
 pub const DOCKER_IMAGE: &str = "DockerImage";
+/// The kind of a reference to a tag of an OpenShift image stream.
 pub const STREAM_TAG: &str = "ImageStreamTag";
+/// The kind of a reference to one image of a stream.
 pub const STREAM_IMAGE: &str = "ImageStreamImage";
 
 const STRATEGIES: [&str; 3] = ["customStrategy", "dockerStrategy", "sourceStrategy"];
@@ -17,12 +19,16 @@ const STRATEGIES: [&str; 3] = ["customStrategy", "dockerStrategy", "sourceStrate
 pub struct ImageField<'a> {
     /// The text of the reference.
     pub image: Node<'a>,
+    /// What runs or mounts the image.
     pub holder: Holder<'a>,
 }
 
+/// What a field that names an image belongs to.
 #[derive(Clone, Copy, Debug)]
 pub enum Holder<'a> {
+    /// A container, by its name.
     Container(ContainerKind, &'a str),
+    /// An `image` volume, by its name.
     Volume(&'a str),
     /// The `from` of a build's source image at this index.
     BuildSource(usize, Node<'a>),
@@ -33,8 +39,11 @@ pub enum Holder<'a> {
 /// What a field points at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Target<'a> {
+    /// The kind of the reference, such as [`STREAM_TAG`].
     pub kind: &'a str,
+    /// Its namespace, if it names one.
     pub namespace: &'a str,
+    /// The name of the image, tag or stream.
     pub name: &'a str,
 }
 
@@ -89,6 +98,7 @@ impl<'a> ImageField<'a> {
         matches!(self.target().kind, STREAM_TAG | STREAM_IMAGE)
     }
 
+    /// What the field refers to.
     pub fn target(&self) -> Target<'a> {
         let name = self.image.text();
         let Some(from) = self.build_from() else {
@@ -124,6 +134,7 @@ impl<'a> ImageField<'a> {
     }
 }
 
+/// Whether a kind is OpenShift's Build or BuildConfig.
 pub fn is_build(kind: Kind<'_>) -> bool {
     matches!((kind.group, kind.name), ("build.openshift.io" | "", "Build" | "BuildConfig"))
 }

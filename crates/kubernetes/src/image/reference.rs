@@ -5,6 +5,7 @@ use std::fmt;
 
 use podgate_document::Arena;
 
+/// The registry of a reference that names none.
 pub const DOCKER_HUB: &str = "docker.io";
 const LATEST: &str = "latest";
 const MAX_PATH_BYTES: usize = 255;
@@ -25,20 +26,28 @@ pub struct Reference<'a> {
     text: Cow<'a, str>,
     /// Where the tag or digest starts.
     name_len: usize,
+    /// The tag, if one is written.
     pub tag: Option<&'a str>,
+    /// The digest, such as `sha256:...`, if one is written.
     pub digest: Option<&'a str>,
 }
 
+/// Why a text is no image reference.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum InvalidReference {
+    /// It does not fit the grammar.
     #[error("invalid reference format")]
     Format,
+    /// Its repository has a capital letter.
     #[error("invalid reference format: repository name must be lowercase")]
     Uppercase,
+    /// Its name is longer than a registry allows.
     #[error("invalid reference format: repository name must not be more than 255 characters")]
     TooLong,
+    /// It is a bare image ID.
     #[error("invalid reference format: cannot specify 64-byte hexadecimal strings")]
     ImageId,
+    /// Its digest is malformed.
     #[error(
         "invalid reference format: a digest is sha256:, sha384: or sha512: and the whole hash in lowercase"
     )]
@@ -46,6 +55,7 @@ pub enum InvalidReference {
 }
 
 impl<'a> Reference<'a> {
+    /// Reads a reference as a container runtime does.
     pub fn parse(text: &'a str) -> Result<Self, InvalidReference> {
         if text.len() == 64 && is_hex(text) {
             return Err(InvalidReference::ImageId);
@@ -108,6 +118,7 @@ impl<'a> Reference<'a> {
         cut(self.name(), b'/').unwrap_or_default().0
     }
 
+    /// The repository, without its registry.
     pub fn path(&self) -> &str {
         cut(self.name(), b'/').unwrap_or_default().1
     }
@@ -179,10 +190,12 @@ pub fn stands_for_host(segment: &str) -> bool {
     segment == "localhost" || segment.bytes().any(|b| matches!(b, b'.' | b':' | b'A'..=b'Z'))
 }
 
+/// The one name of a registry that goes by several.
 pub fn canonical_host(host: &str) -> &str {
     if host == "index.docker.io" { DOCKER_HUB } else { host }
 }
 
+/// Whether a text is a host name or address, perhaps with a port.
 pub fn is_host(text: &str) -> bool {
     let is_port = |port: &str| !port.is_empty() && port.bytes().all(|b| b.is_ascii_digit());
     let host = text.rsplit_once(':').filter(|(_, port)| is_port(port)).map_or(text, |(a, _)| a);
@@ -209,12 +222,14 @@ pub fn is_path(text: &str) -> bool {
         && bytes.split(is_plain).all(is_separator)
 }
 
+/// Whether a text is a valid tag.
 pub fn is_tag(text: &str) -> bool {
     (1..=MAX_TAG_BYTES).contains(&text.len())
         && !text.starts_with(['.', '-'])
         && text.bytes().all(|b| b.is_ascii_alphanumeric() || matches!(b, b'_' | b'.' | b'-'))
 }
 
+/// Whether a text is a valid digest.
 pub fn is_digest(text: &str) -> bool {
     text.split_once(':').is_some_and(|(algorithm, hash)| {
         matches!((algorithm, hash.len()), ("sha256", 64) | ("sha384", 96) | ("sha512", 128))

@@ -8,10 +8,15 @@ const MAX_CARRIED: usize = 8 << 20;
 const BYTES_PER_VALUE: usize = 8;
 const TOO_MUCH: &str = "the patch would make the object too large or too deep";
 
+/// One operation of a JSON Patch.
 pub struct Operation<'a> {
+    /// Its `op`, such as `add`.
     pub name: &'a str,
+    /// A JSON Pointer to what it changes.
     pub path: &'a str,
+    /// The source of a `move` or `copy`.
     pub from: &'a str,
+    /// The value of an `add`, `replace` or `test`.
     pub value: Value<'a>,
 }
 

@@ -2,11 +2,13 @@
 
 use podgate_document::{Arena, Invalid, Node, Value};
 
-use crate::Kind;
 use crate::api::{Merge, Schema};
+use crate::{Kind, Release};
 
+/// A place in an object of any kind.
 #[derive(Clone, Copy)]
 pub enum Shape<'a> {
+    /// A place in a built-in kind.
     BuiltIn(Schema),
     /// The top of any other kind, with its OpenAPI schema or null.
     Top(Value<'a>),
@@ -16,6 +18,7 @@ pub enum Shape<'a> {
 
 /// How a patch's list or map is combined with the object's.
 pub enum Combine<'a> {
+    /// The patch's value takes the place of the object's.
     Replace,
     /// A map by its keys, or a list by its whole items.
     Entries,
@@ -26,9 +29,9 @@ pub enum Combine<'a> {
 impl<'a> Shape<'a> {
     /// The shape of an object. `definition` gives its CustomResourceDefinition or null, and is
     /// called only if the kind is not built in.
-    pub fn of(object: Value<'a>, definition: impl FnOnce() -> Value<'a>) -> Self {
+    pub fn of(release: Release, object: Value<'a>, definition: impl FnOnce() -> Value<'a>) -> Self {
         if let Some(schema) = Schema::of_object(object) {
-            return Self::BuiltIn(schema);
+            return Self::BuiltIn(schema.in_release(release));
         }
         let (definition, kind) = (definition(), Kind::of(object));
         let mut versions = definition.get("spec").get("versions").items().iter().copied();
@@ -40,9 +43,9 @@ impl<'a> Shape<'a> {
     pub fn field(self, name: &str) -> Option<Self> {
         const UNKNOWN: Shape = Shape::Custom(Value::Null);
         match (self, name) {
-            // The built-in tables list only part of a status.
-            (Self::BuiltIn(schema), "status") if schema.field("status").is_some() => Some(UNKNOWN),
-            (Self::BuiltIn(schema), _) => schema.field(name).map(Self::BuiltIn),
+            (Self::BuiltIn(schema), _) => schema
+                .field(name)
+                .map(|it| if it.is_opaque() { UNKNOWN } else { Self::BuiltIn(it) }),
             (Self::Top(_), "metadata") => Some(Self::BuiltIn(Schema::metadata())),
             (Self::Top(_), "apiVersion" | "kind") => Some(UNKNOWN),
             (Self::Top(schema) | Self::Custom(schema), _) => {
@@ -73,6 +76,7 @@ impl<'a> Shape<'a> {
         }
     }
 
+    /// How a patch's `value` is combined with what is here.
     pub fn combine(self, value: Value<'_>) -> Combine<'a> {
         match (self, value) {
             (Self::BuiltIn(schema), Value::List(_) | Value::Map(_)) => match schema.merge() {
@@ -140,7 +144,7 @@ impl<'a> Shape<'a> {
     }
 
     fn unknown_fields(self, node: Node<'a>, found: &mut dyn FnMut(&'a str, Node<'a>)) {
-        for (key, field) in node.entries().filter(|(key, _)| *key != "managedFields") {
+        for (key, field) in node.entries() {
             match self.field(key) {
                 Some(shape @ Self::BuiltIn(_)) => shape.unknown_fields(field, found),
                 Some(_) => {}

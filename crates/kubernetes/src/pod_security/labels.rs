@@ -7,12 +7,16 @@ use super::{Level, Standard};
 /// The standard that a Namespace sets for each mode.
 #[derive(Clone, Copy, Debug)]
 pub struct Modes {
+    /// Pods below this are denied.
     pub enforce: Standard,
+    /// Below this, the requester is warned.
     pub warn: Standard,
+    /// Below this, the audit log says so.
     pub audit: Standard,
 }
 
 impl Modes {
+    /// Reads the labels of a Namespace. A malformed `enforce` counts as `restricted`.
     pub fn of(namespace: Value<'_>) -> Self {
         let labels = namespace.get("metadata").get("labels").entries();
         let label = |name| {

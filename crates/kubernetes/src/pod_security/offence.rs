@@ -11,20 +11,28 @@ use crate::words::{listed, plural};
 /// Whose field it is.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Owner<'a> {
+    /// The pod itself.
     Pod,
+    /// A container, by its name.
     Container(&'a str),
+    /// A volume, by its name.
     Volume(&'a str),
     /// An annotation of the pod, which may be about a container.
     Annotation(Option<&'a str>),
 }
 
+/// One field that fails a check.
 #[derive(Clone, Copy, Debug)]
 pub struct Offence<'a> {
+    /// Whose field it is.
     pub owner: Owner<'a>,
+    /// Where it is, or should be.
     pub path: Path<'a>,
     /// The forbidden value as the message shows it; none where a required one is missing.
     pub value: Option<&'a str>,
+    /// How to mend it, for a person.
     pub help: &'static str,
+    /// How to mend it, for `--fix`.
     pub fix: Option<Fix<'a>>,
 }
 
@@ -51,10 +59,12 @@ impl<'a> Offence<'a> {
         Self { value: None, fix, ..Self::set(owner, field, help) }
     }
 
+    /// The same offence, with `value` as what a message shows of it.
     pub fn shown_as(self, value: &'a str) -> Self {
         Self { value: Some(value), ..self }
     }
 
+    /// The name of the container at fault, if there is one.
     pub fn container(&self) -> Option<&'a str> {
         match self.owner {
             Owner::Container(name) => Some(name),
@@ -64,6 +74,7 @@ impl<'a> Offence<'a> {
     }
 }
 
+/// The offences of one check, to be put in words.
 #[derive(Clone, Copy)]
 pub struct Offences<'s, 'a>(pub &'s [Offence<'a>]);
 
@@ -109,6 +120,7 @@ impl<'a> Offences<'_, 'a> {
         self.0.iter().all(|offence| offence.value.is_none())
     }
 
+    /// Splits the offences in two, for a message with two parts.
     pub fn split(
         self,
         is_first: impl Fn(&Offence<'a>) -> bool,

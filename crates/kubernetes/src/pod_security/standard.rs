@@ -6,6 +6,9 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::Release;
+
+/// A level of the Pod Security Standards.
 #[derive(
     Clone,
     Copy,
@@ -22,9 +25,12 @@ use serde::{Deserialize, Serialize};
 )]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
+    /// Anything is allowed.
     #[default]
     Privileged,
+    /// The known ways to escalate privileges are not.
     Baseline,
+    /// Pods must also be hardened.
     Restricted,
 }
 
@@ -32,20 +38,27 @@ pub enum Level {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub enum Version {
+    /// v1 and this minor version.
     Minor(u32),
+    /// The cluster's own release.
     #[default]
     Latest,
 }
 
+/// A level at a version, such as `restricted:v1.34`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Standard {
+    /// How strict it is.
     pub level: Level,
+    /// Whose list of checks applies.
     pub version: Version,
 }
 
 impl Level {
+    /// Every level, from the loosest up.
     pub const ALL: [Self; 3] = [Self::Privileged, Self::Baseline, Self::Restricted];
 
+    /// Its name in labels and flags.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Privileged => "privileged",
@@ -59,6 +72,27 @@ impl Version {
     /// Whether this is v1.`minor` or later.
     pub fn since(self, minor: u32) -> bool {
         self >= Self::Minor(minor)
+    }
+}
+
+impl From<Release> for Version {
+    fn from(release: Release) -> Self {
+        Self::Minor(release.nearest_known().minor().into())
+    }
+}
+
+impl Version {
+    /// The version that an API server of `release` applies for a Namespace's label. It has no
+    /// checks that are later than itself.
+    #[must_use]
+    pub fn capped_at(self, release: Release) -> Self {
+        self.min(release.into())
+    }
+
+    /// `release`, if this is `latest`. A version that a policy names stays.
+    #[must_use]
+    pub fn or_release(self, release: Release) -> Self {
+        if self == Self::Latest { release.into() } else { self }
     }
 }
 

@@ -1,15 +1,15 @@
 //! What a kubelet makes of a manifest: the static pod that it runs, and the mirror pod that it
 //! publishes.
 
+mod changes;
 mod references;
 mod uid;
-mod validation;
 
 use jiff::Timestamp;
 use podgate_document::{Draft, Invalid, Node, Value};
 
 use crate::patch::merge;
-use crate::{Kind, MIRROR_ANNOTATION, Pod, api};
+use crate::{Kind, MIRROR_ANNOTATION, Pod, Release, annotations, api, validation};
 
 const HASH: &str = "kubernetes.io/config.hash";
 const SOURCE: &str = "kubernetes.io/config.source";
@@ -20,15 +20,22 @@ const LOCAL: [&str; 3] = [SOURCE, SEEN, MIRROR_ANNOTATION];
 /// A kubelet, and where it reads a manifest from.
 #[derive(Clone, Copy, Debug)]
 pub struct Kubelet<'a> {
+    /// Its release, which decides the defaults and what it refuses.
+    pub release: Release,
+    /// The name of its node.
     pub node: &'a str,
+    /// Where it finds the manifest.
     pub source: Source<'a>,
     /// When it first read the manifest.
     pub seen: Option<Timestamp>,
 }
 
+/// Where a kubelet finds a manifest.
 #[derive(Clone, Copy, Debug)]
 pub enum Source<'a> {
+    /// At this path.
     File(&'a str),
+    /// At this URL.
     Url(&'a str),
 }
 
@@ -41,8 +48,14 @@ pub enum Rejection<'a> {
     Refers(Invalid<'a>),
 }
 
+/// A pod as a kubelet runs it.
 #[derive(Clone, Copy, Debug)]
-pub struct StaticPod<'a>(Node<'a>);
+pub struct StaticPod<'a> {
+    pod: Node<'a>,
+    release: Release,
+    /// Whether the manifest gives the UID, which is otherwise a hash.
+    has_written_uid: bool,
+}
 
 impl<'a> From<Invalid<'a>> for Rejection<'a> {
     fn from(invalid: Invalid<'a>) -> Self {
@@ -51,25 +64,28 @@ impl<'a> From<Invalid<'a>> for Rejection<'a> {
 }
 
 impl<'a> Kubelet<'a> {
+    /// The pod that the kubelet would run for a manifest.
     pub fn read(&self, manifest: Node<'a>) -> Result<StaticPod<'a>, Rejection<'a>> {
         let pod = self.prepared(manifest)?;
-        let view = Pod::new(pod.0);
-        validation::check(&view)?;
-        references::first(&view).map_or(Ok(pod), |found| Err(Rejection::Refers(found)))
+        let view = Pod::new(pod.pod);
+        validate(self.release, &view)?;
+        // Until 1.34 such a pod was started, and only its mirror pod was refused.
+        let reference = references::first(&view).filter(|_| self.release >= Release::v1(34));
+        reference.map_or(Ok(pod), |found| Err(Rejection::Refers(found)))
     }
 
     /// An earlier version of a pod: its manifest, or the static or mirror pod that was made of it.
     pub fn recall(&self, previous: Node<'a>) -> Result<StaticPod<'a>, Invalid<'a>> {
-        let decoded = decoded(previous)?;
+        let decoded = decoded(self.release, previous)?;
         if Pod::new(decoded).annotations().find(HASH).is_some() {
-            return Ok(StaticPod(decoded));
+            return Ok(StaticPod { pod: decoded, release: self.release, has_written_uid: false });
         }
         let own = only_local(Pod::new(decoded).annotations());
         Ok(self.prepared(previous)?.annotated(own))
     }
 
     fn prepared(&self, manifest: Node<'a>) -> Result<StaticPod<'a>, Invalid<'a>> {
-        let (arena, pod) = (manifest.arena(), Pod::new(decoded(manifest)?));
+        let (arena, pod) = (manifest.arena(), Pod::new(decoded(self.release, manifest)?));
         let field = |key| pod.metadata.get(key);
         if field("name").text().is_empty() {
             return Err(field("name").invalid("a static pod needs a name"));
@@ -96,11 +112,29 @@ impl<'a> Kubelet<'a> {
             tolerate_eviction(&mut draft, pod.spec.get("tolerations"));
         }
         draft.set(pod.node.get("status").get("phase").path(), "Pending");
-        Ok(StaticPod(Node::root(arena, draft.finish(arena))))
+        let has_written_uid = !field("uid").is_null();
+        Ok(StaticPod {
+            pod: Node::root(arena, draft.finish(arena)),
+            release: self.release,
+            has_written_uid,
+        })
     }
 }
 
-fn decoded(manifest: Node<'_>) -> Result<Node<'_>, Invalid<'_>> {
+fn validate<'a>(release: Release, pod: &Pod<'a>) -> Result<(), Invalid<'a>> {
+    if let Some(ephemeral) = pod.spec.get("ephemeralContainers").present() {
+        return Err(ephemeral.invalid("static pods do not support ephemeral containers"));
+    }
+    if let Some(fault) = validation::faults(release, pod).into_iter().next() {
+        return Err(fault);
+    }
+    let mut errors = Vec::new();
+    annotations::check_values(&mut errors, pod);
+    annotations::check_fields(&mut errors, pod, true);
+    errors.first().map_or(Ok(()), |error| Err(pod.node.invalid(&error.message)))
+}
+
+fn decoded(release: Release, manifest: Node<'_>) -> Result<Node<'_>, Invalid<'_>> {
     let (arena, kind) = (manifest.arena(), Kind::of(manifest.value()));
     if kind != Kind::POD {
         let found = format_args!("a kubelet reads only v1 Pods, and this is a {}", kind.name);
@@ -108,7 +142,7 @@ fn decoded(manifest: Node<'_>) -> Result<Node<'_>, Invalid<'_>> {
     }
     match api::type_errors(manifest).into_iter().next() {
         Some(invalid) => Err(invalid),
-        None => Ok(Node::root(arena, api::with_defaults(arena, manifest.value()))),
+        None => Ok(Node::root(arena, api::with_defaults(arena, release, manifest.value()))),
     }
 }
 
@@ -137,8 +171,9 @@ fn without_local(annotations: Node<'_>) -> Value<'_> {
 }
 
 impl<'a> StaticPod<'a> {
+    /// The Pod itself.
     pub fn object(self) -> Value<'a> {
-        self.0.value()
+        self.pod.value()
     }
 
     /// `NAMESPACE/NAME`, which no two pods of a kubelet share.
@@ -154,20 +189,16 @@ impl<'a> StaticPod<'a> {
 
     /// Whether the kubelet would see a change. The annotations that it manages make none.
     pub fn differs_from(self, previous: Self) -> bool {
-        // The API server adds to a mirror pod, which is current for as long as its hash is.
-        if !previous.metadata().get("resourceVersion").is_null() {
-            return self.annotations().get(HASH).text() != previous.annotations().get(HASH).text();
+        let hash = |pod: Self| pod.annotations().get(HASH).text();
+        if self.has_written_uid && hash(self) != hash(previous) {
+            return true;
         }
-        let compared = |pod: Self| {
-            let labels = pod.metadata().get("labels").value();
-            [pod.0.get("spec").value(), labels, without_local(pod.annotations())]
-        };
-        compared(self) != compared(previous)
+        changes::differ(self.release, self.pod, self.mirror(None), previous.pod)
     }
 
     /// The copy that the kubelet creates in the API server. The Node owns it, if its UID is known.
     pub fn mirror(self, node_uid: Option<&'a str>) -> Value<'a> {
-        let (arena, owners) = (self.0.arena(), self.metadata().get("ownerReferences"));
+        let (arena, owners) = (self.pod.arena(), self.metadata().get("ownerReferences"));
         let mut draft = Draft::new(self.object());
         let hash = self.annotations().get(HASH).value();
         draft.set(self.annotations().get(MIRROR_ANNOTATION).path(), hash);
@@ -176,7 +207,7 @@ impl<'a> StaticPod<'a> {
             let owner = arena.map([
                 ("apiVersion", "v1".into()),
                 ("kind", "Node".into()),
-                ("name", self.0.get("spec").get("nodeName").value()),
+                ("name", self.pod.get("spec").get("nodeName").value()),
                 ("uid", uid.into()),
                 ("controller", true.into()),
             ]);
@@ -186,13 +217,13 @@ impl<'a> StaticPod<'a> {
     }
 
     fn annotated(self, more: Value<'a>) -> Self {
-        let (arena, own) = (self.0.arena(), self.annotations());
+        let (arena, own) = (self.pod.arena(), self.annotations());
         let all = merge::overlaid(arena, own.value(), more);
-        Self(Node::root(arena, self.0.with(arena, own.path(), all)))
+        Self { pod: Node::root(arena, self.pod.with(arena, own.path(), all)), ..self }
     }
 
     fn metadata(self) -> Node<'a> {
-        self.0.get("metadata")
+        self.pod.get("metadata")
     }
 
     fn annotations(self) -> Node<'a> {

@@ -11,6 +11,7 @@ pub struct CustomWorkload {
     /// The API group, without a version.
     #[serde(deserialize_with = "group")]
     pub group: String,
+    /// The kind, such as `Task`.
     #[serde(deserialize_with = "kind")]
     pub kind: String,
     /// The path to the pod template (its `metadata` and `spec`), such as `spec.template`. `[*]` after

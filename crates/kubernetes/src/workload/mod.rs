@@ -2,9 +2,11 @@
 
 mod custom;
 mod future_pod;
+mod order;
 
 pub use custom::CustomWorkload;
-pub use future_pod::pod_from_template;
+pub use future_pod::Controller;
+pub use order::{Positions, in_written_order};
 use podgate_document::{Arena, Node, Value};
 
 use crate::{Kind, Pod, User};

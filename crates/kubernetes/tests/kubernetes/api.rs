@@ -2,10 +2,9 @@
 
 use podgate_document::{Arena, Node, Source, Value};
 use podgate_kubernetes::Quantity;
-use podgate_kubernetes::api::{
-    MAX_TYPE_ERRORS, prepared_for_create, type_errors, volume_source_keys, with_builtin_plugins,
-    with_defaults,
-};
+use podgate_kubernetes::api::{MAX_TYPE_ERRORS, type_errors, volume_source_keys};
+
+use crate::steps::{prepared_for_create, with_builtin_plugins, with_defaults};
 
 fn yaml<'a>(arena: &'a Arena, text: &str) -> Value<'a> {
     let source = Source::new(text);

@@ -1,13 +1,13 @@
 //! What the API server's steps promise for any input, however wrong.
 
 use podgate_document::{Arena, Node, Value, read_json};
-use podgate_kubernetes::Quantity;
-use podgate_kubernetes::api::{
-    Schema, prepared_for_create, type_errors, with_builtin_plugins, with_defaults,
-};
+use podgate_kubernetes::api::{Schema, type_errors};
+use podgate_kubernetes::{Quantity, Release};
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRng};
 use serde_json::json;
+
+use crate::steps::{prepared_for_create, with_builtin_plugins, with_defaults};
 
 const KINDS: [(&str, &str); 9] = [
     ("v1", "Pod"),
@@ -23,7 +23,7 @@ const KINDS: [(&str, &str); 9] = [
 
 /// Mostly follows the schema down, and puts anything at all at the leaves.
 fn junk(rng: &mut TestRng, place: Schema) -> serde_json::Value {
-    let follows = rng.random_ratio(7, 8);
+    let follows = rng.random_ratio(7, 8) && !place.is_opaque();
     if let Some(item) = place.item().filter(|_| follows) {
         return (0..rng.random_range(0..3)).map(|_| junk(rng, item)).collect();
     }
@@ -56,7 +56,7 @@ proptest! {
     #[test]
     fn steps_are_idempotent_and_keep_lists(
         text in prop::sample::select(&KINDS).prop_perturb(|(version, kind), mut rng| {
-            let schema = Schema::of(version, kind).unwrap();
+            let schema = Schema::of(version, kind).unwrap().in_release(Release::NEWEST);
             let mut object = json!({"apiVersion": version, "kind": kind});
             for name in schema.field_names().filter(|name| !["apiVersion", "kind"].contains(name)) {
                 object[name] = junk(&mut rng, schema.field(name).unwrap());

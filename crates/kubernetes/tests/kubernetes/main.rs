@@ -3,3 +3,4 @@
 mod api;
 mod api_properties;
 mod static_pods;
+mod steps;

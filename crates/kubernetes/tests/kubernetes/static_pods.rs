@@ -1,13 +1,18 @@
 //! What a kubelet makes of a manifest.
 
 use podgate_document::{Arena, Node, read_json};
+use podgate_kubernetes::Release;
 use podgate_kubernetes::static_pod::{Kubelet, Rejection, Source};
 use serde_json::{Value as Json, json};
 
 const HASH: &str = "kubernetes.io/config.hash";
 const SEEN: &str = "kubernetes.io/config.seen";
-const FILE: Kubelet =
-    Kubelet { node: "Node-A", source: Source::File("/etc/etcd.yaml"), seen: None };
+const FILE: Kubelet = Kubelet {
+    release: Release::NEWEST,
+    node: "Node-A",
+    source: Source::File("/etc/etcd.yaml"),
+    seen: None,
+};
 const URL: Kubelet = Kubelet { source: Source::Url("https://pods.example/etcd"), ..FILE };
 
 fn yaml(text: &str) -> Json {

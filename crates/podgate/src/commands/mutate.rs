@@ -46,13 +46,13 @@ fn edited<'a>(read: Read<'a>, verdicts: &[Verdict<'a>]) -> Vec<Value<'a>> {
         let standalone = |verdict: &Verdict<'a>| {
             let mut verdict = verdict.clone();
             verdict.manifest = Manifest::of(verdict.manifest.object);
-            verdict.edited(read.arena)
+            verdict.without_made_up(read.arena).object
         };
         return verdicts.iter().map(standalone).collect();
     }
     let mut draft = Draft::new(read.document.value);
     for verdict in verdicts {
-        draft.set(verdict.manifest.path, verdict.edited(read.arena));
+        draft.set(verdict.manifest.path, verdict.without_made_up(read.arena).object);
     }
     vec![draft.finish(read.arena)]
 }

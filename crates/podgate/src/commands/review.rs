@@ -142,7 +142,7 @@ impl<W: Write> Reviewer<W> {
         let mut request = Request::from_review(Node::root(arena, review))?;
         if request.namespace.is_empty()
             && self.policies.workloads().get(request.kind).is_some()
-            && self.policies.loaded().discover(arena, request.kind).namespaced
+            && self.policies.discover(arena, request.kind).namespaced
         {
             request.namespace = arena.str(&self.caller.namespace);
         }

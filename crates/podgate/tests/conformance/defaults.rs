@@ -13,7 +13,7 @@ use crate::support::echo::Phase;
 #[test]
 #[ignore = "needs etcd, kube-apiserver and the conformance data"]
 fn public_manifests_are_defaulted_as_the_api_server_does() {
-    let oracle = Oracle::start(true);
+    let oracle = Oracle::start(podgate_testbed::Version::V1_34, true);
     let (mut differences, mut compared) = (Vec::new(), [0; 2]);
     for mut object in manifests().into_iter().chain(kubescape_cases()).flat_map(with_its_pods) {
         let text = |key| object[key].as_str().unwrap_or_default();

@@ -3,23 +3,24 @@
 use std::collections::HashSet;
 
 use podgate_document::{Arena, Change, diff, read_json};
-use podgate_kubernetes::api::{prepared_for_create, with_builtin_plugins, with_defaults};
-use podgate_testbed::{ControlPlane, Reply, path_of};
+use podgate_kubernetes::api::{
+    MadeUp, prepared_for_create, with_defaults, without_disabled_fields,
+};
+use podgate_kubernetes::{Release, plugins};
+use podgate_testbed::{ControlPlane, Reply, Version, path_of};
 use serde_json::{Value, json};
 
 use super::echo::{self, Phase};
 
-/// Gates that are off in 1.34 and make the server drop fields that podgate keeps.
-const GATES: &str = "--feature-gates=ImageVolume=true";
-
 pub struct Oracle {
     pub cluster: ControlPlane,
+    pub release: Release,
     has_plugins: bool,
 }
 
 impl Oracle {
     /// Without the built-in plugins, any object that decodes reaches the mutating phase.
-    pub fn start(has_plugins: bool) -> Self {
+    pub fn start(version: Version, has_plugins: bool) -> Self {
         let disabled = match has_plugins {
             true => "",
             false => {
@@ -27,9 +28,13 @@ impl Oracle {
             }
         };
         let disabled = format!("--disable-admission-plugins={disabled}");
-        let cluster = ControlPlane::builder().flag(GATES).flag(&disabled).start();
+        let release: Release = version.name().parse().unwrap();
+        // podgate keeps an `image` volume whatever its gate.
+        let gates = if release >= Release::v1(31) { "ImageVolume=true" } else { "" };
+        let builder = ControlPlane::builder().version(version).flag(&disabled);
+        let cluster = builder.flag(&format!("--feature-gates={gates}")).start();
         echo::register(&cluster.api);
-        Self { cluster, has_plugins }
+        Self { cluster, release, has_plugins }
     }
 
     /// How podgate's idea of `object` in `phase` differs from the server's, or the server's refusal.
@@ -38,13 +43,21 @@ impl Oracle {
         seen["metadata"].as_object_mut().expect("metadata").remove("managedFields");
         let (written, seen) = (object.to_string(), with_stand_ins(object, seen));
 
-        let arena = Arena::new();
+        let (arena, release, made_up) = (Arena::new(), self.release, &MadeUp::USUAL);
         let steps = |object| {
-            let mut object = with_defaults(&arena, object);
+            let mut object = with_defaults(&arena, release, object);
             if self.has_plugins && object.get("kind").text() == "Pod" {
-                object = with_builtin_plugins(&arena, object);
+                object = plugins::mutate(&arena, release, made_up, &Default::default(), object);
             }
-            if phase == Phase::Validating { prepared_for_create(&arena, object) } else { object }
+            if phase == Phase::Mutating {
+                return object;
+            }
+            prepared_for_create(
+                &arena,
+                release,
+                made_up,
+                without_disabled_fields(&arena, release, object),
+            )
         };
         let ours = steps(read_json(&arena, &written).unwrap());
         let theirs = read_json(&arena, &seen).unwrap();

@@ -13,7 +13,7 @@ pub use spec::PolicyExceptionSpec;
 use self::values::{Allowed, is_listed_image};
 use super::index::Index;
 use super::kinds::EXCEPTION;
-use crate::pipeline::MALFORMED;
+use crate::pipeline::OF_KUBERNETES;
 use crate::{Action, Compiled, Finding, Loader, Requests, Scope, Target, View};
 
 /// From this long before its expiry, each use of an exception warns.
@@ -163,8 +163,8 @@ impl Waiver<'_> {
         let lists =
             |patterns: &[String], text| patterns.is_empty() || glob::any_matches(patterns, text);
         let has_rule = match finding.rule {
-            // Too risky for a `*` to cover: the field is then read as unset.
-            MALFORMED => rules.iter().any(|listed| listed == MALFORMED),
+            // Too risky for a `*` to cover: the cluster would refuse the object all the same.
+            rule if OF_KUBERNETES.contains(&rule) => rules.iter().any(|listed| listed == rule),
             rule => !rule.starts_with("request/") && lists(rules, rule),
         };
         has_rule

@@ -70,7 +70,8 @@ pub(crate) fn namespace<'a>(view: &View<'a>) -> Answer<Value<'a>> {
     }
     let (arena, mut namespace) = (view.arena, view.namespace()?);
     if namespace.find("status").is_none() {
-        namespace = api::prepared_for_create(arena, api::with_defaults(arena, namespace));
+        namespace = api::with_defaults(arena, view.release(), namespace);
+        namespace = api::prepared_for_create(arena, view.release(), view.made_up(), namespace);
     }
     let metadata = namespace.get("metadata").without(arena, &["managedFields", "ownerReferences"]);
     Ok(arena.map([

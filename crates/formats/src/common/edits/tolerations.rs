@@ -1,8 +1,8 @@
 //! Tolerations that the API server would accept.
 
-use podgate_document::{Arena, Value};
-use podgate_kubernetes::names;
+use podgate_document::{Arena, Invalid, Node, Value};
 use podgate_kubernetes::patch::merge;
+use podgate_kubernetes::{Release, names};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -17,7 +17,7 @@ pub(crate) struct Toleration(Written);
 #[schemars(rename = "TolerationFields")]
 struct Written {
     key: String,
-    /// `Equal`, the default, or `Exists`.
+    /// `Equal`, the default, or `Exists`. From Kubernetes 1.35, also `Lt` or `Gt`.
     operator: String,
     value: String,
     /// `NoSchedule`, `PreferNoSchedule` or `NoExecute`. Without one, all three.
@@ -31,8 +31,11 @@ impl TryFrom<Written> for Toleration {
     fn try_from(written: Written) -> Result<Self, String> {
         let Written { key, operator, value, effect, toleration_seconds } = &written;
         let exists = operator == "Exists";
-        let fault = if !["", "Equal", "Exists"].contains(&operator.as_str()) {
-            "`operator` must be `Equal` or `Exists`"
+        let compares = is_comparison(operator);
+        let fault = if !compares && !["", "Equal", "Exists"].contains(&operator.as_str()) {
+            "`operator` must be `Equal` or `Exists`, or from Kubernetes 1.35 `Lt` or `Gt`"
+        } else if compares && !value.parse().is_ok_and(|number: i64| number.to_string() == *value) {
+            "`value` must be a whole number when `operator` is `Lt` or `Gt`"
         } else if !["", "NoSchedule", "PreferNoSchedule", "NoExecute"].contains(&effect.as_str()) {
             "`effect` must be `NoSchedule`, `PreferNoSchedule` or `NoExecute`"
         } else if key.is_empty() && !exists {
@@ -41,7 +44,7 @@ impl TryFrom<Written> for Toleration {
             "`key` must be a valid label key"
         } else if exists && !value.is_empty() {
             "`value` must be empty when `operator` is `Exists`"
-        } else if !names::label_value(value).is_empty() {
+        } else if !compares && !names::label_value(value).is_empty() {
             "`value` must be a valid label value"
         } else if toleration_seconds.is_some() && effect != "NoExecute" {
             "`effect` must be `NoExecute` when `tolerationSeconds` is set"
@@ -52,7 +55,21 @@ impl TryFrom<Written> for Toleration {
     }
 }
 
+fn is_comparison(operator: &str) -> bool {
+    matches!(operator, "Lt" | "Gt")
+}
+
 impl Toleration {
+    /// Refuses a list with an operator for which `release` would refuse every pod.
+    pub fn check_release(list: Node<'_>, release: Release) -> Result<(), Invalid<'_>> {
+        let mut operators = list.items().map(|toleration| toleration.get("operator"));
+        match operators.find(|operator| is_comparison(operator.text())) {
+            Some(operator) if release < Release::v1(35) => Err(operator
+                .invalid(format_args!("this operator needs Kubernetes 1.35, not {release}"))),
+            _ => Ok(()),
+        }
+    }
+
     /// Whether this is for one of the two keys that the API server adds to every pod.
     pub fn is_built_in(toleration: &Value<'_>) -> bool {
         let key = toleration.get("key").text();

@@ -50,6 +50,7 @@ pub(super) fn compile(policies: &[PodPolicy]) -> Vec<Compiled> {
                 .into_iter()
                 .chain(Requests::to_change_workloads())
                 .collect(),
+            reads_identity: true,
             look_ups: vec![
                 config_maps.clone(),
                 LookUp::watch("scheduling.k8s.io", "PriorityClass"),

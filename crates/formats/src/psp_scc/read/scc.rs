@@ -184,7 +184,8 @@ fn seccomp(node: Node<'_>) -> Read<'_, Choices> {
 
 /// OpenShift's measure of how much an SCC permits.
 fn points(scc: &SecurityPolicy) -> i64 {
-    const HARMLESS: &[&str] = &["secret", "configMap", "emptyDir", "downwardAPI", "projected"];
+    const HARMLESS: &[&str] =
+        &["secret", "configMap", "emptyDir", "downwardAPI", "projected", "serviceAccountToken"];
     let allows = |is_wanted: fn(&str) -> bool| {
         scc.volumes.types.overlaps(VolumeTypes::named(System::Scc, is_wanted))
     };

@@ -8,6 +8,13 @@ use crate::api::edit::Edit;
 
 pub const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
 
+/// Until 1.34, Go's JSON wrote a time that is not set.
+pub fn metadata(metadata: &mut Edit<'_>) {
+    if !metadata.since(34) {
+        metadata.fill_all(&[("creationTimestamp", Value::Null)]);
+    }
+}
+
 pub fn service(spec: &mut Edit<'_>) {
     match spec.get("sessionAffinity").text() {
         "None" => spec.remove("sessionAffinityConfig"),

@@ -35,7 +35,9 @@ pub fn pod(pod: &mut Edit<'_>) {
                 }
             });
         }
-        pod_level_resources(spec);
+        if spec.since(34) {
+            pod_level_resources(spec);
+        }
     });
 }
 
@@ -74,6 +76,12 @@ pub fn spec(spec: &mut Edit<'_>) {
         (Value::Str(_), Value::Str(_) | Value::Null) => spec.set("serviceAccount", name),
         (Value::Null, Value::Str(_)) => spec.set("serviceAccountName", alias),
         _ => {}
+    }
+}
+
+pub fn host_alias(alias: &mut Edit<'_>) {
+    if alias.since(31) {
+        alias.fill("ip", "");
     }
 }
 

@@ -40,7 +40,12 @@ pub fn stateful_set_strategy(strategy: &mut Edit<'_>) {
         strategy.fill("rollingUpdate", EMPTY);
     }
     if strategy.has("rollingUpdate") {
-        strategy.within("rollingUpdate", |update| update.fill("partition", 0));
+        strategy.within("rollingUpdate", |update| {
+            update.fill("partition", 0);
+            if update.since(37) {
+                update.fill("maxUnavailable", 1);
+            }
+        });
     }
 }
 
@@ -59,6 +64,17 @@ pub fn job(job: &mut Edit<'_>) {
         let replace = if spec.has("podFailurePolicy") { "Failed" } else { "TerminatingOrFailed" };
         spec.fill("podReplacementPolicy", replace);
     });
+}
+
+/// Until 1.31, Go's JSON wrote these fields even when they were not set.
+pub fn failure_rule(rule: &mut Edit<'_>) {
+    if rule.since(31) {
+        return;
+    }
+    if rule.has("onExitCodes") {
+        rule.fill_map("onExitCodes", &[("containerName", Value::Null)]);
+    }
+    rule.fill_all(&[("onExitCodes", Value::Null), ("onPodConditions", Value::Null)]);
 }
 
 /// Sets, ahead of today's defaults, those that were different in a removed API version.

@@ -1,15 +1,18 @@
-//! What the tables are made of.
+//! What the generated tables are made of.
 
-use podgate_document::Value;
+use std::sync::OnceLock;
 
-use crate::api::edit::Edit;
+use super::overlay::Behaviour;
+use crate::Release;
 
 #[derive(Debug)]
-pub(in crate::api) enum Type {
+pub enum Type {
+    /// What podgate does not look into: a `status`, or `managedFields`.
+    Any,
     Bool,
     Int32,
     Int64,
-    IntOrStr,
+    IntOrString,
     Str,
     /// Base64.
     Bytes,
@@ -19,44 +22,7 @@ pub(in crate::api) enum Type {
     Amount,
     List(&'static Type, Merge),
     Map(&'static Type, Merge),
-    Struct(&'static Struct),
-}
-
-#[derive(Debug)]
-pub(in crate::api) struct Struct {
-    pub(super) fields: Fields,
-    pub(super) base: Option<&'static Type>,
-    pub(super) merge: Merge,
-    pub then: Option<fn(&mut Edit<'_>)>,
-}
-
-#[derive(Debug)]
-pub(super) struct Fields {
-    all: &'static [Field],
-    /// For each [`hash`], the first of `all` that has such a name.
-    first: [u8; HASHES],
-}
-
-const HASHES: usize = 64;
-
-/// The fields of a struct that are alike in all but name.
-#[derive(Debug)]
-pub(in crate::api) struct Field {
-    pub names: &'static [&'static str],
-    pub of: &'static Type,
-    pub zero: Zero,
-    pub default: Option<fn() -> Value<'static>>,
-}
-
-/// What becomes of a field that is empty, false or 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::api) enum Zero {
-    Dropped,
-    Kept,
-    /// Kept, and put there if the field is missing.
-    Emitted,
-    /// Kept, and null is put there if the field is missing.
-    Nullable,
+    Object(&'static Struct, Merge),
 }
 
 /// How server-side apply combines two values.
@@ -72,57 +38,156 @@ pub enum Merge {
     Keyed(&'static [&'static str]),
 }
 
+/// The fields that a type has in any release.
+#[derive(Debug)]
+pub struct Struct {
+    pub fields: &'static [Field],
+    /// A hash table of positions in `fields`.
+    slots: [u8; SLOTS],
+    behaviour: OnceLock<Behaviour>,
+}
+
+const SLOTS: usize = 128;
+const FREE: u8 = u8::MAX;
+
+#[derive(Debug)]
+pub struct Field {
+    pub name: &'static str,
+    pub of: Type,
+    pub required: bool,
+    pub releases: Releases,
+}
+
+/// A kind in one API version.
+#[derive(Debug)]
+pub struct BuiltInKind {
+    pub name: &'static str,
+    pub api_version: &'static str,
+    pub plural: &'static str,
+    pub namespaced: bool,
+    /// [`Type::Any`], unless podgate knows the kind's fields.
+    pub of: Type,
+    pub releases: Releases,
+}
+
+/// The releases that have a field or a kind. An end that podgate has not seen is open.
+#[derive(Clone, Copy, Debug)]
+pub struct Releases {
+    pub first: Release,
+    pub last: Release,
+}
+
+impl Releases {
+    const ALL: Self = Self { first: Release::v1(0), last: Release::v1(u16::MAX) };
+
+    #[inline]
+    pub fn contains(self, release: Release) -> bool {
+        self.first <= release && release <= self.last
+    }
+}
+
 impl Struct {
+    pub const fn new(fields: &'static [Field]) -> Self {
+        assert!(fields.len() <= SLOTS / 2, "raise SLOTS");
+        let (mut slots, mut index) = ([FREE; SLOTS], 0);
+        while index < fields.len() {
+            let mut slot = hash(fields[index].name);
+            while slots[slot] != FREE {
+                slot = (slot + 1) % SLOTS;
+            }
+            slots[slot] = index as u8;
+            index += 1;
+        }
+        Self { fields, slots, behaviour: OnceLock::new() }
+    }
+
+    /// Where a field is in `fields`.
+    #[inline]
+    pub fn position(&self, name: &str) -> Option<usize> {
+        let mut slot = hash(name);
+        loop {
+            let index = usize::from(self.slots[slot]);
+            if self.fields.get(index)?.name == name {
+                return Some(index);
+            }
+            slot = (slot + 1) % SLOTS;
+        }
+    }
+
     #[inline]
     pub fn field(&self, name: &str) -> Option<&'static Field> {
-        self.fields.find(name).or_else(|| self.base()?.field(name))
+        self.position(name).map(|index| &self.fields[index])
     }
 
-    pub fn fields(&self) -> impl Iterator<Item = &'static Field> {
-        std::iter::successors(Some(self), |this| this.base()).flat_map(|this| this.fields.all)
-    }
-
-    fn base(&self) -> Option<&'static Self> {
-        self.base?.as_struct()
-    }
-}
-
-impl Field {
-    /// Whether the server puts something here when it is left out.
-    pub fn is_filled(&self) -> bool {
-        self.default.is_some() || matches!(self.zero, Zero::Emitted | Zero::Nullable)
-    }
-}
-
-impl Fields {
-    pub(super) const fn new(all: &'static [Field]) -> Self {
-        let mut first = [all.len() as u8; HASHES];
-        let mut index = all.len();
-        while index > 0 {
-            index -= 1;
-            let mut names = all[index].names;
-            while let [name, rest @ ..] = names {
-                first[hash(name)] = index as u8;
-                names = rest;
-            }
-        }
-        Self { all, first }
-    }
-
+    /// What the server does with the fields, which OpenAPI does not say.
     #[inline]
-    fn find(&self, name: &str) -> Option<&'static Field> {
-        let candidates = &self.all[self.first[hash(name)].into()..];
-        candidates.iter().find(|field| field.names.contains(&name))
+    pub fn behaviour(&self) -> &Behaviour {
+        self.behaviour.get_or_init(|| Behaviour::of(self))
     }
 }
 
 const fn hash(name: &str) -> usize {
     let [first, .., last] = *name.as_bytes() else { return 0 };
-    (name.len() * 11 + first as usize * 3 + last as usize) % HASHES
+    (name.len() * 11 + first as usize * 3 + last as usize * 17) % SLOTS
+}
+
+pub const fn field(name: &'static str, of: Type) -> Field {
+    Field { name, of, required: false, releases: Releases::ALL }
+}
+
+impl Field {
+    pub const fn required(self) -> Self {
+        Self { required: true, ..self }
+    }
+
+    pub const fn since(mut self, minor: u16) -> Self {
+        self.releases.first = Release::v1(minor);
+        self
+    }
+
+    pub const fn until(mut self, minor: u16) -> Self {
+        self.releases.last = Release::v1(minor);
+        self
+    }
+}
+
+pub const fn kind(
+    name: &'static str,
+    api_version: &'static str,
+    plural: &'static str,
+) -> BuiltInKind {
+    BuiltInKind {
+        name,
+        api_version,
+        plural,
+        namespaced: true,
+        of: Type::Any,
+        releases: Releases::ALL,
+    }
+}
+
+impl BuiltInKind {
+    pub const fn cluster_scoped(self) -> Self {
+        Self { namespaced: false, ..self }
+    }
+
+    pub const fn of(self, fields: &'static Struct) -> Self {
+        Self { of: Type::Object(fields, Merge::Granular), ..self }
+    }
+
+    pub const fn since(mut self, minor: u16) -> Self {
+        self.releases.first = Release::v1(minor);
+        self
+    }
+
+    pub const fn until(mut self, minor: u16) -> Self {
+        self.releases.last = Release::v1(minor);
+        self
+    }
 }
 
 impl Type {
-    pub(super) fn as_struct(&self) -> Option<&'static Struct> {
-        if let Self::Struct(this) = self { Some(this) } else { None }
+    pub fn as_struct(&self) -> Option<&'static Struct> {
+        if let Self::Object(this, _) = self { Some(this) } else { None }
     }
 }

@@ -19,9 +19,12 @@ use super::{Level, Standard, Version};
 use crate::Pod;
 use crate::profile::Profile;
 
+/// One control of the standards.
 pub struct Check {
+    /// podgate's id for it, such as `pod-security/privileged`.
     pub rule: &'static str,
     find: for<'a> fn(&Pod<'a>, Version, &mut Vec<Offence<'a>>),
+    /// Puts its offences in the API server's words.
     pub word: for<'a> fn(&'a Arena, Offences<'_, 'a>) -> &'a str,
 }
 

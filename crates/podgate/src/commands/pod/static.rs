@@ -8,6 +8,7 @@ use podgate_check::status::Status;
 use podgate_document::{Node, Stored};
 use podgate_engine::Timestamp;
 use podgate_input::{Problem, Problems};
+use podgate_kubernetes::Release;
 use podgate_kubernetes::static_pod::{Kubelet, Rejection, Source};
 
 use super::{Object, each_object, finish};
@@ -35,6 +36,9 @@ pub struct Args {
     /// When the kubelet first saw the manifest, such as 2027-01-31T09:00:00Z
     #[arg(long, value_name = "TIME")]
     seen: Option<Timestamp>,
+    /// The kubelet's release
+    #[arg(long = "kubernetes-version", value_name = "1.NN", default_value_t)]
+    release: Release,
     /// The output format; json prints one object a line
     #[arg(short, long, value_enum, default_value_t)]
     output: ObjectFormat,
@@ -54,6 +58,7 @@ enum Outcome {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Status> {
+        self.release.caveat().iter().for_each(|note| anstream::eprintln!("note: {note}"));
         let previous = self.previous_versions()?;
         let (outcomes, problems) = each_object(&self.paths, |it| self.outcome(it, &previous));
         let (mut names, mut pods, mut refusals) = (HashSet::default(), Vec::new(), Vec::new());
@@ -86,7 +91,7 @@ impl Args {
         let source = self.source.as_deref().unwrap_or(path);
         let is_url = ["http://", "https://"].iter().any(|scheme| source.starts_with(scheme));
         let source = if is_url { Source::Url(source) } else { Source::File(source) };
-        Kubelet { node: &self.node, source, seen: self.seen }
+        Kubelet { release: self.release, node: &self.node, source, seen: self.seen }
     }
 
     /// By the name of the static pod. Each is kept as written, since it is to be read as if from

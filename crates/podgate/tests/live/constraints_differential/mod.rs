@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use generator::{ACCOUNTS, GROUPS, Generator, RUNTIME_CLASSES, USERS};
 use podgate_document::{Arena, read_json};
 use podgate_engine::LoadOptions;
-use podgate_kubernetes::api;
+use podgate_kubernetes::{Release, api, plugins};
 use podgate_testbed::{
     Answer, Api, ControlPlane, Program, Reply, Review, Version, eventually, json_lines, pod,
     podgate, seed,
@@ -177,8 +177,14 @@ fn report(what: &str, total: usize, refused: usize, differences: &[String]) {
 /// The pod as a webhook would be sent it.
 fn as_received(pod: &Value) -> Value {
     let (arena, text) = (Arena::new(), pod.to_string());
-    let defaulted = api::with_defaults(&arena, read_json(&arena, &text).unwrap());
-    json!(api::with_builtin_plugins(&arena, defaulted))
+    let defaulted = api::with_defaults(&arena, Release::OLDEST, read_json(&arena, &text).unwrap());
+    json!(plugins::mutate(
+        &arena,
+        Release::OLDEST,
+        &api::MadeUp::USUAL,
+        &Default::default(),
+        defaulted
+    ))
 }
 
 /// All that a policy can set. Kubernetes 1.24 also copies a container's seccomp field to an

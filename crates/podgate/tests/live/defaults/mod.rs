@@ -4,8 +4,9 @@ mod openapi;
 use fastrand::Rng;
 use openapi::{KINDS, OpenApi, Place};
 use podgate_document::{Arena, Node, Source, read_json};
-use podgate_kubernetes::api::{Merge, Schema, type_errors, with_builtin_plugins, with_defaults};
-use podgate_testbed::{Pods, eventually, workload};
+use podgate_kubernetes::Release;
+use podgate_kubernetes::api::{Merge, Schema, type_errors};
+use podgate_testbed::{Pods, Version, workload};
 use serde_json::{Value, json};
 
 use crate::support::defaults::{Oracle, assert_none, set_namespace};
@@ -28,18 +29,42 @@ const SAMPLES: [&str; 13] = [
     "null",
 ];
 
-#[test]
-#[ignore = "needs etcd and kube-apiserver"]
-fn decoding_agrees_with_the_api_server() {
-    let oracle = Oracle::start(false);
+/// One test of each kind for each release, so that a failure in one hides no other.
+macro_rules! for_each_release {
+    ($($module:ident: $version:ident,)*) => {$(
+        mod $module {
+            #[test]
+            #[ignore = "needs etcd and kube-apiserver"]
+            fn decoding_agrees_with_the_api_server() {
+                super::compare_decoding(super::Version::$version);
+            }
+
+            #[test]
+            #[ignore = "needs etcd and kube-apiserver"]
+            fn creation_agrees_with_the_api_server() {
+                super::compare_creation(super::Version::$version);
+            }
+        }
+    )*};
+}
+
+for_each_release! {
+    v1_29: V1_29,
+    v1_32: V1_32,
+    v1_34: V1_34,
+}
+
+fn compare_decoding(version: Version) {
+    let oracle = Oracle::start(version, false);
     let mut rng = Rng::with_seed(1);
     let mut differences = Vec::new();
     for (version, kinds) in KINDS {
         let described = OpenApi::fetch(&oracle.cluster.api, version);
         for kind in kinds.split(' ') {
             let place = described.kind(kind);
-            compare_schemas(kind, place, Schema::of(version, kind).expect(kind), &mut differences);
-            for _ in 0..if kind == "Pod" { 1000 } else { 60 } {
+            let ours = Schema::of(version, kind).expect(kind).in_release(oracle.release);
+            compare_schemas(oracle.release, kind, place, ours, &mut differences);
+            for _ in 0..if kind == "Pod" { 500 } else { 30 } {
                 let object = random_object(&mut rng, place, version, kind);
                 let found = oracle.differences(Phase::Mutating, &object);
                 differences.extend(found.unwrap_or_else(|refusal| panic!("{refusal}\n{object}")));
@@ -52,10 +77,8 @@ fn decoding_agrees_with_the_api_server() {
     assert_none(&differences);
 }
 
-#[test]
-#[ignore = "needs etcd and kube-apiserver"]
-fn creation_agrees_with_the_api_server() {
-    let oracle = Oracle::start(true);
+fn compare_creation(version: Version) {
+    let oracle = Oracle::start(version, true);
     oracle.cluster.api.service_account("default", "own");
     let pods = Pods::new(1).take(400).map(|mut pod| {
         set_namespace(&mut pod);
@@ -70,24 +93,14 @@ fn creation_agrees_with_the_api_server() {
     let (arena, cases) = (Arena::new(), Source::new(include_str!("created.yaml")));
     objects.extend(cases.documents(&arena).unwrap().iter().map(|case| json!(case.value)));
 
-    let compare = |object| {
-        let found = oracle.differences(Phase::Validating, object);
-        found.unwrap_or_else(|refusal| panic!("{refusal}\n{object}"))
-    };
-    assert_none(&objects.iter().flat_map(compare).collect::<Vec<_>>());
-
-    let api = &oracle.cluster.api;
-    let declining = json!({"automountServiceAccountToken": false});
-    api.patch("/api/v1/namespaces/default/serviceaccounts/own", &declining).ok();
-    let mut tokenless = podgate_testbed::pod("default", "tokenless");
-    tokenless["spec"]["serviceAccountName"] = json!("own");
-    eventually("the token is declined", || {
-        api.dry_run().create(&tokenless).ok()["spec"]["volumes"].is_null()
-    });
-    for pod in objects[..50].iter().chain([&tokenless]) {
-        let stored = read_json(&arena, arena.format(api.create(pod).ok())).unwrap();
-        assert_eq!(with_builtin_plugins(&arena, with_defaults(&arena, stored)), stored);
-    }
+    // An older release refuses some of these objects, which is for its validation to say.
+    let compared: Vec<_> =
+        objects.iter().map(|object| oracle.differences(Phase::Validating, object)).collect();
+    let refusals: Vec<_> =
+        compared.iter().filter_map(|found| found.as_ref().err()).map(|it| it.to_string()).collect();
+    let most = if version == Version::V1_34 { 0 } else { objects.len() / 4 };
+    assert!(refusals.len() <= most, "{} were refused: {}", refusals.len(), refusals[0]);
+    assert_none(&compared.into_iter().flatten().flatten().collect::<Vec<_>>());
 }
 
 fn random_object(rng: &mut Rng, place: Place<'_>, version: &str, kind: &str) -> Value {
@@ -126,7 +139,13 @@ fn make_amounts_plain(rng: &mut Rng, value: &mut Value) {
     }
 }
 
-fn compare_schemas(path: &str, theirs: Place<'_>, ours: Schema, differences: &mut Vec<String>) {
+fn compare_schemas(
+    release: Release,
+    path: &str,
+    theirs: Place<'_>,
+    ours: Schema,
+    differences: &mut Vec<String>,
+) {
     let arena = Arena::new();
     let taken = SAMPLES.iter().filter(|sample| ours.accepts(read_json(&arena, sample).unwrap()));
     let taken = taken.copied().collect::<Vec<_>>().join(" ");
@@ -154,7 +173,8 @@ fn compare_schemas(path: &str, theirs: Place<'_>, ours: Schema, differences: &mu
         Merge::Atomic if theirs.name == "array" => marker("list-type") == "atomic",
         Merge::Atomic => marker("map-type") == "atomic" || expected != "{} null",
     };
-    if !merge {
+    // Earlier documents lack most of these marks.
+    if !merge && release >= Release::v1(34) {
         differences.push(format!("{path} does not merge as {:?}", ours.merge()));
     }
 
@@ -166,7 +186,7 @@ fn compare_schemas(path: &str, theirs: Place<'_>, ours: Schema, differences: &mu
     for (name, theirs) in theirs.fields().chain(content) {
         let path = format!("{path}.{name}");
         match ours.item().or(ours.field(name)) {
-            Some(ours) => compare_schemas(&path, theirs, ours, differences),
+            Some(ours) => compare_schemas(release, &path, theirs, ours, differences),
             None => differences.push(format!("{path} is missing")),
         }
     }

@@ -5,7 +5,7 @@ use podgate_testbed::Api;
 use serde_json::{Map, Value, json};
 
 /// Every kind that podgate's schema has, by API version.
-pub const KINDS: [(&str, &str); 10] = [
+pub const KINDS: [(&str, &str); 11] = [
     (
         "v1",
         "Pod PodTemplate ReplicationController Service Endpoints PersistentVolume PersistentVolumeClaim ConfigMap Secret ServiceAccount Namespace LimitRange ResourceQuota",
@@ -15,6 +15,7 @@ pub const KINDS: [(&str, &str); 10] = [
     ("networking.k8s.io/v1", "Ingress IngressClass NetworkPolicy"),
     ("rbac.authorization.k8s.io/v1", "Role ClusterRole RoleBinding ClusterRoleBinding"),
     ("storage.k8s.io/v1", "StorageClass"),
+    ("node.k8s.io/v1", "RuntimeClass"),
     ("policy/v1", "PodDisruptionBudget"),
     ("scheduling.k8s.io/v1", "PriorityClass"),
     ("autoscaling/v1", "HorizontalPodAutoscaler"),
