@@ -67,15 +67,15 @@ impl Selector {
             || self.match_expressions.iter().any(|Requirement(expression)| expression.key == key)
     }
 
-    /// A label that everything selected has, and the values that it may have.
-    pub fn required(&self) -> Option<(&str, &[String])> {
+    /// Each label that everything selected has, and the values that it may have.
+    pub fn required(&self) -> impl Iterator<Item = (&str, &[String])> {
         let by_label = self
             .match_labels
             .iter()
             .map(|(key, value)| (key.as_str(), std::slice::from_ref(value)));
         let by_expression =
             self.match_expressions.iter().filter(|it| matches!(it.0.operator, Operator::In));
-        by_label.chain(by_expression.map(|Requirement(it)| (it.key.as_str(), &*it.values))).next()
+        by_label.chain(by_expression.map(|Requirement(it)| (it.key.as_str(), &*it.values)))
     }
 
     /// Whether a map of labels meets every requirement.

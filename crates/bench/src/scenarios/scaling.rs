@@ -43,6 +43,29 @@ pub fn rows() -> Vec<Row> {
                 podgate_object("PolicyException", name, spec)
             })
         }),
+        row("tenants", 600, |podgate, inputs, count| {
+            let (mut policies, mut pods) = (Vec::new(), Vec::new());
+            for name in (0..count).map(|index| format!("team-{index}")) {
+                let labels = json!({"env": "prod", "tenant": name});
+                let scope = json!({"namespaceSelector": {"matchLabels": labels}});
+                let exception = json!({"match": scope, "rules": ["pod-security/privileged"], "reason": "Old"});
+                policies.extend([
+                    json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name, "labels": labels}}),
+                    podgate_object("PodPolicy", &name, json!({"match": scope, "podSecurity": {"level": "baseline"}})),
+                    podgate_object("PolicyException", &name, exception),
+                ]);
+                let mut pod = inputs.pod(Size::Small);
+                pod["metadata"]["namespace"] = json!(name);
+                pods.push(pod);
+            }
+            write_files(podgate, &pods);
+            podgate.file("policies.yaml", yaml(&policies)).arg("-p").arg("policies.yaml")
+        }),
+        row("defaults", 500, |podgate, inputs, count| {
+            with_policies(podgate, inputs, count, |name| {
+                podgate_object("PodPolicy", name, json!({"defaults": {"labels": {name: "yes"}}}))
+            })
+        }),
         row("namespaces", 2_000, |podgate, inputs, count| {
             with_policies(podgate, inputs, count, |name| {
                 let labels = json!({"pod-security.kubernetes.io/enforce": "baseline"});

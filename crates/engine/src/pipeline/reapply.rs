@@ -19,7 +19,16 @@ impl Pipeline<'_> {
             return Ok(());
         };
         let (arena, object) = (self.view.arena, self.edits.object);
-        let [new, old] = [pod, previous].map(|pod| pod.spec.without(arena, MUTABLE));
+        if pod.spec.value() == previous.spec.value() {
+            return Ok(());
+        }
+        let mut mutable = MUTABLE.to_vec();
+        // An update may add tolerations, and is then judged for them.
+        let [new, old] = [pod, previous].map(|pod| pod.spec.value().get("tolerations").items());
+        if new.starts_with(old) {
+            mutable.push("tolerations");
+        }
+        let [new, old] = [pod, previous].map(|pod| pod.spec.without(arena, &mutable));
         if new == old {
             return Ok(());
         }
@@ -28,9 +37,8 @@ impl Pipeline<'_> {
         let created = anew.edits.object.get("spec");
         let kept = restored(arena, new, old, created);
         if kept != new {
-            let mutable =
-                pod.spec.value().entries().iter().filter(|(key, _)| MUTABLE.contains(key));
-            let spec = arena.map(kept.entries().iter().chain(mutable).copied());
+            let others = pod.spec.value().entries().iter().filter(|(key, _)| mutable.contains(key));
+            let spec = arena.map(kept.entries().iter().chain(others).copied());
             self.edits.replace_as_all(
                 &anew.finish().changed_by(),
                 object.with(arena, pod.spec.path(), spec),

@@ -13,7 +13,7 @@ use podgate_kubernetes::Selector;
 
 use crate::{Answer, Requests, Scope, Target, Unanswered, View};
 
-#[derive(Clone, Copy, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Key<'a> {
     Namespace(&'a str),
     NamespacePrefix(&'a [u8]),
@@ -45,8 +45,12 @@ impl Index {
         if let count @ ..=8 = policies.clone().count() {
             return Self::of_all(count);
         }
-        for (position, (scope, requests)) in policies.enumerate() {
-            match keys(scope, requests) {
+        let all: Vec<_> = policies.map(|(scope, requests)| key_sets(scope, requests)).collect();
+        let mut uses = HashMap::<_, usize>::default();
+        all.iter().flatten().flatten().for_each(|&key| *uses.entry(key).or_default() += 1);
+        for (position, key_sets) in all.into_iter().enumerate() {
+            // The keys that the fewest others share narrow it most.
+            match key_sets.into_iter().min_by_key(|keys| keys.iter().map(|key| uses[key]).max()) {
                 Some(keys) => keys.into_iter().for_each(|key| index.insert(key, position)),
                 None => index.always.push(position),
             }
@@ -122,27 +126,23 @@ fn hash(key: Key<'_>) -> u64 {
     FixedState::default().hash_one(key)
 }
 
-/// The keys to file a policy under, by whatever is likely to narrow it most.
-fn keys<'p>(scope: &'p Scope, requests: &'p [Requests]) -> Option<Vec<Key<'p>>> {
-    let by_name = || match scope.namespaces.as_slice() {
-        [] => None,
-        patterns => patterns.iter().map(|pattern| namespace_key(pattern)).collect(),
-    };
+/// Each set of keys that a policy could be filed under.
+fn key_sets<'p>(scope: &'p Scope, requests: &'p [Requests]) -> Vec<Vec<Key<'p>>> {
+    let names = Some(&scope.namespaces).filter(|patterns| !patterns.is_empty());
+    let by_name = names.and_then(|patterns| patterns.iter().map(|it| namespace_key(it)).collect());
     let by_label = |selector: &'p Selector, key: fn(&'p str, &'p str) -> Key<'p>| {
-        let (label, values) = selector.required()?;
-        Some(values.iter().map(|value| key(label, value)).collect())
+        selector.required().map(move |(label, values)| values.iter().map(|value| key(label, value)).collect())
     };
     let target_key = |requests: &'p Requests| match &requests.target {
         Target::Pods => Some(Key::Pods),
         Target::Kind { kind, .. } => (!kind.contains('*')).then_some(Key::Kind(kind)),
-        Target::Resource { resource, .. } => {
-            (!resource.contains('*')).then_some(Key::Resource(resource))
-        }
+        Target::Resource { resource, .. } => (!resource.contains('*')).then_some(Key::Resource(resource)),
     };
-    by_name()
-        .or_else(|| by_label(&scope.namespace_selector, Key::NamespaceLabel))
-        .or_else(|| by_label(&scope.pod_selector, Key::PodLabel))
-        .or_else(|| requests.iter().map(target_key).collect())
+    Option::into_iter(by_name)
+        .chain(by_label(&scope.namespace_selector, Key::NamespaceLabel))
+        .chain(by_label(&scope.pod_selector, Key::PodLabel))
+        .chain(requests.iter().map(target_key).collect::<Option<_>>())
+        .collect()
 }
 
 fn namespace_key(pattern: &str) -> Option<Key<'_>> {

@@ -9,6 +9,7 @@ mod defaults;
 mod images;
 mod metadata;
 mod mutation;
+mod neighbours;
 mod operations;
 mod pod_security;
 mod recipes;

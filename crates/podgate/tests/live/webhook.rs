@@ -8,24 +8,25 @@ use podgate_testbed::{
 use serde_json::{Value, json};
 
 static CLUSTER: LazyLock<ControlPlane> =
-    LazyLock::new(|| ControlPlane::builder().controllers(&["deployment", "replicaset"]).start());
+    LazyLock::new(|| ControlPlane::builder().controllers(&["daemonset", "deployment", "replicaset"]).start());
 
 const RESOURCES: &[&str] = &[
     "pods",
     "pods/ephemeralcontainers",
     "pods/status",
     "pods/resize",
+    "daemonsets",
     "deployments",
     "replicasets",
 ];
 const ENFORCE: &str = "pod-security.kubernetes.io/enforce";
 
-fn api() -> &'static Api {
+pub fn api() -> &'static Api {
     &CLUSTER.api
 }
 
 /// Serves one PodPolicy, or the default policy, to these namespaces.
-fn guard(namespaces: &[&str], policy: Option<Value>) -> Server {
+pub fn guard(namespaces: &[&str], policy: Option<Value>) -> Server {
     let mut podgate = podgate!().kubeconfig(api());
     if let Some(spec) = policy {
         let metadata = json!({"name": "tenants"});
@@ -37,11 +38,11 @@ fn guard(namespaces: &[&str], policy: Option<Value>) -> Server {
     server
 }
 
-fn kubectl(namespace: &str, args: &[&str]) -> Output {
+pub fn kubectl(namespace: &str, args: &[&str]) -> Output {
     api().kubectl().run(&[&["--namespace", namespace], args].concat())
 }
 
-fn privileged(namespace: &str, name: &str) -> Value {
+pub fn privileged(namespace: &str, name: &str) -> Value {
     let mut pod = pod(namespace, name);
     pod["spec"]["containers"][0]["securityContext"] = json!({"privileged": true});
     pod
