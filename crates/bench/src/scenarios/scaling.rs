@@ -48,7 +48,8 @@ pub fn rows() -> Vec<Row> {
             for name in (0..count).map(|index| format!("team-{index}")) {
                 let labels = json!({"env": "prod", "tenant": name});
                 let scope = json!({"namespaceSelector": {"matchLabels": labels}});
-                let exception = json!({"match": scope, "rules": ["pod-security/privileged"], "reason": "Old"});
+                let exception =
+                    json!({"match": scope, "rules": ["pod-security/privileged"], "reason": "Old"});
                 policies.extend([
                     json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name, "labels": labels}}),
                     podgate_object("PodPolicy", &name, json!({"match": scope, "podSecurity": {"level": "baseline"}})),

@@ -99,7 +99,7 @@ impl<'a> Pipeline<'a> {
             changes: Vec::new(),
             policy: "",
             position: 0,
-            is_too_large: false,
+            reserved_bytes: 0,
         };
         Ok(Self {
             view,

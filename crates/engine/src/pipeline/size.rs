@@ -8,23 +8,25 @@ use crate::{Edits, Finding, Reason};
 
 /// What rules may add to an object. The API server stores nothing above 3 MiB.
 const MAX_ADDED_BYTES: usize = 6 << 20;
+/// Reservations are rough and err on the high side, so they get more room.
+const MAX_RESERVED_BYTES: usize = 8 << 20;
 /// What rules may take from the arena on the way there.
 const MAX_ARENA_BYTES: usize = 128 << 20;
 
 impl<'a> Pipeline<'a> {
     pub(super) fn has_outgrown_memory(&self) -> bool {
-        self.edits.is_too_large || self.view.arena.capacity() > self.arena_bytes + MAX_ARENA_BYTES
+        self.edits.reserved_bytes > MAX_RESERVED_BYTES
+            || self.view.arena.capacity() > self.arena_bytes + MAX_ARENA_BYTES
     }
 
     /// Denies an object that rules have made too large. `submitted` is what they started from.
     pub(super) fn fits(&mut self, submitted: Value<'a>) -> bool {
         let changed = self.edits.object;
         let has_room = |room| room_after(changed, room).is_some();
-        let own_bytes = || usize::MAX - room_after(submitted, usize::MAX).unwrap_or_default();
         if !self.has_outgrown_memory()
             && (changed.is_shared_with(submitted)
                 || has_room(MAX_ADDED_BYTES)
-                || has_room(own_bytes() + MAX_ADDED_BYTES))
+                || has_room(json_bytes(submitted) + MAX_ADDED_BYTES))
         {
             return true;
         }
@@ -40,12 +42,19 @@ impl<'a> Pipeline<'a> {
 }
 
 impl Edits<'_> {
-    /// Whether a rule may go on to add `value` to each of `count` places. If not, the request is
-    /// denied as too large, and the rule should stop.
-    pub fn has_room_for(&mut self, value: Value<'_>, count: usize) -> bool {
-        self.is_too_large |= room_after(value, MAX_ADDED_BYTES / count.max(1)).is_none();
-        !self.is_too_large
+    /// Reserves room for `value` in each of `count` places, before a rule builds them. If there is
+    /// none, the request is denied as too large, and the rule should stop.
+    pub fn reserve(&mut self, value: Value<'_>, count: usize) -> bool {
+        // The key of each, and the map that may be made to hold it.
+        const BYTES_AROUND: usize = 48;
+        let bytes = (json_bytes(value) + BYTES_AROUND).saturating_mul(count);
+        self.reserved_bytes = self.reserved_bytes.saturating_add(bytes);
+        self.reserved_bytes <= MAX_RESERVED_BYTES
     }
+}
+
+fn json_bytes(value: Value<'_>) -> usize {
+    usize::MAX - room_after(value, usize::MAX).unwrap_or_default()
 }
 
 /// What is left of `room` after `value` as JSON, roughly, if that fits.

@@ -131,12 +131,16 @@ fn key_sets<'p>(scope: &'p Scope, requests: &'p [Requests]) -> Vec<Vec<Key<'p>>>
     let names = Some(&scope.namespaces).filter(|patterns| !patterns.is_empty());
     let by_name = names.and_then(|patterns| patterns.iter().map(|it| namespace_key(it)).collect());
     let by_label = |selector: &'p Selector, key: fn(&'p str, &'p str) -> Key<'p>| {
-        selector.required().map(move |(label, values)| values.iter().map(|value| key(label, value)).collect())
+        selector
+            .required()
+            .map(move |(label, values)| values.iter().map(|value| key(label, value)).collect())
     };
     let target_key = |requests: &'p Requests| match &requests.target {
         Target::Pods => Some(Key::Pods),
         Target::Kind { kind, .. } => (!kind.contains('*')).then_some(Key::Kind(kind)),
-        Target::Resource { resource, .. } => (!resource.contains('*')).then_some(Key::Resource(resource)),
+        Target::Resource { resource, .. } => {
+            (!resource.contains('*')).then_some(Key::Resource(resource))
+        }
     };
     Option::into_iter(by_name)
         .chain(by_label(&scope.namespace_selector, Key::NamespaceLabel))

@@ -15,7 +15,7 @@ pub struct Edits<'a> {
     /// The policy of the rule being run, and that rule's place among all.
     pub(crate) policy: &'a str,
     pub(crate) position: usize,
-    pub(crate) is_too_large: bool,
+    pub(crate) reserved_bytes: usize,
 }
 
 impl<'a> Edits<'a> {

@@ -86,7 +86,7 @@ impl Rule for Fill {
         let env = view.arena.list(
             sources.iter().flat_map(|(_, it)| Variable::values(&it.env, view.arena)).copied(),
         );
-        if edits.has_room_for(env, view.new_containers().len()) {
+        if env.items().is_empty() || edits.reserve(env, view.new_containers().len()) {
             let is_waived = |policy: &str, container| {
                 view.exception_for(&Finding { rule: RULE, policy, container, ..Finding::default() })
                     .is_some()

@@ -50,6 +50,10 @@ impl Rule for Settings {
         let (mut draft, mut may_be_root) = (edits.draft(), Vec::new());
         let (standard, version) = self.standard(view)?;
         for (check, offences) in failed(&pod, Standard { version, ..standard }) {
+            let mut fixes = offences.iter().filter_map(|offence| offence.fix);
+            if fixes.next().is_some_and(|fix| !edits.reserve(fix.value, 1 + fixes.count())) {
+                return Ok(());
+            }
             for offence in offences {
                 let container = offence.container();
                 let is_open =

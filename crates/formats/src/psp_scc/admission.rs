@@ -1,6 +1,6 @@
 //! What each system does in each phase, for each kind of request.
 
-use podgate_document::Path;
+use podgate_document::{Path, Value};
 use podgate_engine::{Answer, Edits, Event, Finding, Findings, Phase, Rule, View};
 use podgate_kubernetes::Pod;
 use podgate_kubernetes::words::quoted;
@@ -30,6 +30,11 @@ impl Rule for PolicyGroup {
             (_, System::Psp) => return Ok(()),
             (_, System::Scc) => MayChange::Nothing,
         };
+        // Each container may get this many fields.
+        const FIELDS: usize = 4;
+        if !edits.reserve(Value::Null, FIELDS * view.new_containers().len()) {
+            return Ok(());
+        }
         match self.select(view, pod, may_change, edits.findings.locates())? {
             Err(refusal) => edits.findings.extend(refusal),
             Ok((Winner { policy, holder }, fills)) => {

@@ -60,7 +60,9 @@ impl<'a> Selection<'_, 'a> {
         let headline = self.headline(phase);
         let summary = format!("{headline}{}", self.listing(phase, errors));
         let (findings, addition) = match closest {
-            Some(closest) => self.objections(headline, closest, may_change, &within_reach),
+            Some(closest) => {
+                self.objections(headline, closest, may_change, &within_reach, is_for_files)
+            }
             None if has_no_grant => {
                 self.no_grant(&summary, within_reach.first().copied(), is_for_files)
             }
@@ -165,11 +167,19 @@ impl<'a> Selection<'_, 'a> {
         closest: &'a SecurityPolicy,
         may_change: MayChange,
         within_reach: &[&SecurityPolicy],
+        is_for_files: bool,
     ) -> (Vec<Finding<'a>>, Option<&'a str>) {
         let arena = self.case.view.arena;
         let mut faults = self.case.examine(closest, may_change, usize::MAX).faults;
         faults
             .retain(|fault| matches!(fault.fault_kind, FaultKind::Violation | FaultKind::Unfilled));
+        // A response has only the summary, so there one finding speaks for all of its rule.
+        if !is_for_files {
+            let mut seen = HashSet::default();
+            faults.retain(|fault| {
+                seen.insert((fault.check.bit(), fault.fault_kind == FaultKind::Unfilled))
+            });
+        }
         let others = (!within_reach.is_empty()).then(|| {
             let names = listed(within_reach.iter().take(3).map(|policy| &policy.name));
             format!(". Not granted, but would admit this pod: {names}")

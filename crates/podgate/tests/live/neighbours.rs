@@ -20,7 +20,10 @@ fn restarting_an_old_offender_is_denied_and_its_pod_stays() {
     let _server = guard(&["restart"], None);
 
     let refused = kubectl("restart", &["rollout", "restart", "deployment/old"]).exits(1);
-    assert!(refused.stderr.contains("[policy default-baseline, rule pod-security/privileged]"), "{refused}");
+    assert!(
+        refused.stderr.contains("[policy default-baseline, rule pod-security/privileged]"),
+        "{refused}"
+    );
     assert_eq!(pods("restart").len(), 1);
     kubectl("restart", &["scale", "deployment/old", "--replicas=0"]).ok();
 }
@@ -43,7 +46,10 @@ fn an_update_can_neither_enter_a_policy_that_it_breaks_nor_add_an_overridden_tol
     let mut web = pod("update", "web");
     web["metadata"]["labels"] = json!({"tier": "web"});
     let mut stored = api().create(&web).ok();
-    stored["spec"]["tolerations"].as_array_mut().unwrap().push(json!({"key": "gpu", "operator": "Exists"}));
+    stored["spec"]["tolerations"]
+        .as_array_mut()
+        .unwrap()
+        .push(json!({"key": "gpu", "operator": "Exists"}));
     let reply = api().update(&stored);
     assert!(reply.denial().contains("may not be added"), "{reply}");
 }
@@ -71,7 +77,8 @@ fn a_changed_bare_pod_can_be_applied_again_from_either_side() {
                 "securityContext": {"capabilities": {"drop": ["NET_RAW"]}, "appArmorProfile": {"type": "Unconfined"}},
             }],
         });
-        let apply = || api().kubectl().stdin(bare.to_string()).run(&["apply", side, "-f", "-"]).ok();
+        let apply =
+            || api().kubectl().stdin(bare.to_string()).run(&["apply", side, "-f", "-"]).ok();
         apply();
         let first = api().get(&path_of(&bare)).ok();
         apply();
@@ -90,7 +97,8 @@ fn a_default_does_not_make_a_limit_range_refuse_a_pod() {
     let mut web = pod("limits", "web");
     web["spec"]["containers"][0]["resources"] = json!({"limits": {"memory": "128Mi"}});
     eventually("the LimitRange is in force", || {
-        api().dry_run().create(&web).ok()["spec"]["containers"][0]["resources"]["requests"]["cpu"] == "200m"
+        api().dry_run().create(&web).ok()["spec"]["containers"][0]["resources"]["requests"]["cpu"]
+            == "200m"
     });
     let defaults = json!({"limits": {"cpu": "100m", "ephemeral-storage": "1Gi"}});
     let _server = guard(&["limits"], Some(json!({"defaults": {"resources": defaults}})));
@@ -105,7 +113,8 @@ fn a_daemons_pod_keeps_the_controllers_toleration_and_its_author_hears_of_the_se
     api().create(&json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": "one"}})).ok();
     api().patch("/api/v1/nodes/one", &json!({"spec": {"taints": null}})).ok();
     let key = "node.kubernetes.io/not-ready";
-    let brief = json!({"key": key, "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 3});
+    let brief =
+        json!({"key": key, "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 3});
     let overrides = json!({"tolerations": [brief], "nodeSelector": {"pool": "tenants"}});
     let _server = guard(&["daemons"], Some(json!({"overrides": overrides})));
 

@@ -7,8 +7,9 @@ use podgate_testbed::{
 };
 use serde_json::{Value, json};
 
-static CLUSTER: LazyLock<ControlPlane> =
-    LazyLock::new(|| ControlPlane::builder().controllers(&["daemonset", "deployment", "replicaset"]).start());
+static CLUSTER: LazyLock<ControlPlane> = LazyLock::new(|| {
+    ControlPlane::builder().controllers(&["daemonset", "deployment", "replicaset"]).start()
+});
 
 const RESOURCES: &[&str] = &[
     "pods",
