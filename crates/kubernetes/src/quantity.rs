@@ -140,6 +140,26 @@ impl Quantity {
         if rounded == self { self } else { Self { verbatim: false, ..rounded } }
     }
 
+    /// The exact product, if it fits.
+    pub fn times(self, factor: Self) -> Option<Self> {
+        let (units, scale) = (self.units.checked_mul(factor.units)?, self.scale + factor.scale);
+        let product = Self { units, scale, verbatim: false, ..self };
+        Some(if scale < NANO { product.rounded_to(NANO) } else { product })
+    }
+
+    /// The quotient, cut to the finer of the two scales, if it fits.
+    pub fn divided_by(self, divisor: Self) -> Option<Self> {
+        let scale = self.scale.min(divisor.scale);
+        let dividend = self.units_at(scale + divisor.scale.min(0))?;
+        let units = dividend.checked_div(divisor.units_at(divisor.scale.min(0))?)?;
+        Some(Self { units, scale, verbatim: false, ..self })
+    }
+
+    /// This amount, printed with the family of suffixes that `other` has.
+    pub fn in_format_of(self, other: Self) -> Self {
+        Self { format: other.format, verbatim: false, ..self }
+    }
+
     fn rounded_to(self, scale: i64) -> Self {
         let units = match power_of_ten(scale - self.scale) {
             _ if self.scale > scale => self.units_at(scale),

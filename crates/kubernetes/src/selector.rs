@@ -52,6 +52,13 @@ impl TryFrom<Expression> for Requirement {
 }
 
 impl Selector {
+    /// Reads a selector from its `matchExpressions` alone.
+    pub fn deserialize_expressions<'de, D: serde::Deserializer<'de>>(
+        list: D,
+    ) -> Result<Self, D::Error> {
+        Ok(Self { match_expressions: Vec::deserialize(list)?, ..Self::EVERYTHING })
+    }
+
     /// The selector with no requirements.
     pub const EVERYTHING: Self =
         Self { match_labels: BTreeMap::new(), match_expressions: Vec::new() };

@@ -1,0 +1,14 @@
+//! `{{ variables }}`, and where their values come from.
+
+mod context;
+mod images;
+mod references;
+mod scope;
+mod template;
+mod text;
+
+pub use context::Context;
+pub(crate) use scope::Element;
+pub use scope::{Frame, Scope, merged};
+pub(crate) use template::Template;
+pub(crate) use text::Query;
