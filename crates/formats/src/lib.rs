@@ -32,6 +32,7 @@
 mod admission_policy;
 mod api_server;
 mod common;
+pub mod kyverno;
 pub mod openshift;
 pub mod pod_policy;
 pub mod psp_scc;
@@ -44,6 +45,7 @@ use podgate_engine::{Format, LoadError, LoadOptions, PolicySet, RuleInfo};
 pub const ALL: &[&dyn Format] = &[
     &api_server::ApiServer,
     &admission_policy::AdmissionPolicies,
+    &kyverno::Kyverno,
     &openshift::OpenShift,
     &pod_policy::PodPolicies,
     &psp_scc::PspAndScc,

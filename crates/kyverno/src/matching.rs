@@ -134,9 +134,13 @@ impl Match {
     pub fn kinds(&self) -> Vec<(KindPattern, &[Operation])> {
         let has_kinds = self.filters.iter().any(|filter| !filter.resources.kinds.is_empty());
         let mut kinds = Vec::new();
-        for Resources { kinds: named, operations, .. } in self.filters.iter().map(|filter| &filter.resources) {
-            let any = (named.is_empty() && !(self.needs_all && has_kinds)).then(|| KindPattern::from("*".to_owned()));
-            kinds.extend(named.iter().cloned().chain(any).map(|kind| (kind, operations.as_slice())));
+        for Resources { kinds: named, operations, .. } in
+            self.filters.iter().map(|filter| &filter.resources)
+        {
+            let any = (named.is_empty() && !(self.needs_all && has_kinds))
+                .then(|| KindPattern::from("*".to_owned()));
+            kinds
+                .extend(named.iter().cloned().chain(any).map(|kind| (kind, operations.as_slice())));
         }
         kinds
     }

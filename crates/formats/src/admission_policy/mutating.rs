@@ -1,16 +1,15 @@
 //! MutatingAdmissionPolicy.
 
-use podgate_cel::{Compiler, Program, Role};
+use podgate_cel::Compiler;
 use podgate_document::{Invalid, Node, Path, Value, rebase};
 use podgate_engine::{Answer, Edits, Finding, Findings, Reason, Rule, Unanswered, View};
-use podgate_kubernetes::patch::{Shape, apply, json_patch};
-use podgate_kubernetes::{Kind, Operation, api};
+use podgate_kubernetes::patch::Shape;
+use podgate_kubernetes::{Operation, api};
 use serde::Deserialize;
 
 use super::binding::Binding;
 use super::policy::{Bound, Invocation, only_spec_fields};
-use crate::common::cel::convert;
-use crate::common::cel::read::{each, expression, only_fields};
+use crate::common::cel::mutation::{Mutation, shape_of};
 use crate::common::cel::session::{BUDGET, Session, Without};
 
 pub(super) struct MutatingPolicies(pub Vec<Bound<Mutating>>);
@@ -18,18 +17,6 @@ pub(super) struct MutatingPolicies(pub Vec<Bound<Mutating>>);
 pub(super) struct Mutating {
     mutations: Vec<Mutation>,
     reinvocation: Reinvocation,
-}
-
-struct Mutation {
-    patch_type: PatchType,
-    program: Program,
-}
-
-#[derive(Clone, Copy, Deserialize)]
-enum PatchType {
-    ApplyConfiguration,
-    #[serde(rename = "JSONPatch")]
-    JsonPatch,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
@@ -42,31 +29,12 @@ enum Reinvocation {
 impl Mutating {
     pub fn read<'a>(spec: Node<'a>, compiler: &Compiler<'_>) -> Result<Self, Invalid<'a>> {
         only_spec_fields(spec, ["mutations", "reinvocationPolicy"])?;
-        let known = ["patchType", "applyConfiguration", "jsonPatch"];
-        let mutations = each(spec.get("mutations"), &known, |node| Mutation::read(node, compiler))?;
+        let mutations = Mutation::read_all(spec.get("mutations"), compiler)?;
         if mutations.is_empty() {
             return Err(spec.get("mutations").invalid("at least one mutation is required"));
         }
         let reinvocation = spec.get("reinvocationPolicy").decode_or_default()?;
         Ok(Self { mutations, reinvocation })
-    }
-}
-
-impl Mutation {
-    fn read<'a>(node: Node<'a>, compiler: &Compiler<'_>) -> Result<Self, Invalid<'a>> {
-        let patch_type = node.get("patchType").decode()?;
-        let (field, other, role) = match patch_type {
-            PatchType::ApplyConfiguration => {
-                ("applyConfiguration", "jsonPatch", Role::ApplyConfiguration)
-            }
-            PatchType::JsonPatch => ("jsonPatch", "applyConfiguration", Role::JsonPatch),
-        };
-        if let Some(other) = node.get(other).present() {
-            return Err(other.invalid(format_args!("this `patchType` takes `{field}`")));
-        }
-        only_fields(node.get(field), &["expression"])?;
-        let program = expression(compiler, node.get(field).get("expression"), role)?;
-        Ok(Self { patch_type, program })
     }
 }
 
@@ -182,14 +150,6 @@ impl MutatingPolicies {
     }
 }
 
-fn shape_of<'a>(view: &View<'a>) -> Shape<'a> {
-    Shape::of(view.release(), view.request.object, || {
-        let definitions = Kind::new("apiextensions.k8s.io/v1", "CustomResourceDefinition");
-        let name = format!("{}.{}", view.request.resource.name, view.request.resource.group);
-        view.loaded().get(definitions, "", &name).map_or(Value::Null, |it| it.open(view.arena))
-    })
-}
-
 /// Why a call failed. One that only waits is passed on.
 fn cause(unanswered: Unanswered) -> Answer<String> {
     match unanswered {
@@ -253,20 +213,12 @@ impl<'a> Call<'a> {
         view: &View<'a>,
         object: Value<'a>,
         shape: Shape<'a>,
-        Mutation { patch_type, program }: &'a Mutation,
+        mutation: &'a Mutation,
     ) -> Answer<Value<'a>> {
         let session = self.session(view, object);
-        let run = session.start([program], Without::Nothing, BUDGET)?;
-        let value = run.evaluate(program)?.map_err(Unanswered::Failed)?;
-        let converter = convert::Converter { arena: view.arena, evaluation: &run.evaluation };
-        let patched = match patch_type {
-            PatchType::JsonPatch => converter
-                .operations(value)
-                .and_then(|patch| json_patch::apply(view.arena, object, &patch)),
-            PatchType::ApplyConfiguration => converter
-                .configuration(value)
-                .and_then(|patch| apply::apply(view.arena, shape, object, patch)),
-        };
+        let run = session.start([&mutation.program], Without::Nothing, BUDGET)?;
+        let value = run.evaluate(&mutation.program)?.map_err(Unanswered::Failed)?;
+        let patched = mutation.apply(view.arena, &run.evaluation, value, shape, object);
         run.pay()?;
         patched.map_err(Unanswered::Failed)
     }

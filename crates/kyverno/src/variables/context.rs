@@ -55,9 +55,16 @@ impl<'d> Reader<'d> {
                 known_fields(field, &["name", "namespace"])?;
                 field.get("name").decode::<&str>()?;
                 self.note_use(&ResourcePath {
- api_version: "v1", resource: "configmaps", name: Some(""),
- namespace: match field.get("namespace").text() { "" => "default", name if name.contains("{{") => "*", name => name },
- ..Default::default() });
+                    api_version: "v1",
+                    resource: "configmaps",
+                    name: Some(""),
+                    namespace: match field.get("namespace").text() {
+                        "" => "default",
+                        name if name.contains("{{") => "*",
+                        name => name,
+                    },
+                    ..Default::default()
+                });
                 Source::ConfigMap {
                     name: self.template(field.get("name"))?,
                     namespace: self.template(field.get("namespace"))?,
@@ -96,8 +103,14 @@ impl<'d> Reader<'d> {
     }
 
     fn note_use(&mut self, path: &ResourcePath<'_>) {
-        let [api_version, resource, namespace] = [path.api_version, path.resource, path.namespace].map(String::from);
-        self.uses.resources.push(UsedResource { api_version, resource, namespace, is_list: path.name.is_none() });
+        let [api_version, resource, namespace] =
+            [path.api_version, path.resource, path.namespace].map(String::from);
+        self.uses.resources.push(UsedResource {
+            api_version,
+            resource,
+            namespace,
+            is_list: path.name.is_none(),
+        });
     }
 
     fn unsupported_source(&mut self, node: Node<'d>, what: &str) -> Source {

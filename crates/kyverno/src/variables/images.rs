@@ -7,7 +7,9 @@ use crate::{Error, Result, autogen};
 
 /// The images of a pod or a built-in workload, by kind of container and by name.
 pub(super) fn of<'a>(arena: &'a Arena, object: Value<'a>) -> Result<'a> {
-    let spec = autogen::template(Node::root(arena, object)).ok_or(Error::UnknownKey("images"))?.get("spec");
+    let spec = autogen::template(Node::root(arena, object))
+        .ok_or(Error::UnknownKey("images"))?
+        .get("spec");
     let mut groups = Vec::new();
     for group in ["initContainers", "containers", "ephemeralContainers"] {
         let containers = spec

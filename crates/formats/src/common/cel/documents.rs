@@ -1,13 +1,12 @@
 //! `request` and `namespaceObject`, as the API server presents them.
 
-use podgate_document::{Entry, Value};
+use podgate_document::{Arena, Entry, Value};
 use podgate_engine::{Answer, View};
-use podgate_kubernetes::{Kind, Operation, api};
+use podgate_kubernetes::{Kind, Operation, Request, api};
 
 use super::matching::is_namespace;
 
-pub(crate) fn request<'a>(view: &View<'a>) -> Value<'a> {
-    let (arena, request) = (view.arena, &view.request);
+pub(crate) fn request<'a>(arena: &'a Arena, request: &Request<'a>) -> Value<'a> {
     let triple = |kind: Kind<'a>, key| {
         arena.map([
             ("group", kind.group.into()),

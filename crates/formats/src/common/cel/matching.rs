@@ -87,7 +87,16 @@ impl Matcher {
     }
 
     pub fn selects(&self, view: &View<'_>) -> Answer<bool> {
-        let Request { object, old_object, .. } = view.request;
+        self.selects_with(&view.request, || view.namespace())
+    }
+
+    /// The same, where `namespace` fetches the request's Namespace.
+    pub fn selects_with<'a, E>(
+        &self,
+        request: &Request<'a>,
+        namespace: impl FnOnce() -> Result<Value<'a>, E>,
+    ) -> Result<bool, E> {
+        let Request { object, old_object, .. } = *request;
         // An object that cannot have labels, such as the options of an `exec`, is never selected.
         let is_selected = |object: Value| {
             object
@@ -96,17 +105,12 @@ impl Matcher {
         };
         let by_object =
             self.object_selector.is_everything() || is_selected(object) || is_selected(old_object);
-        Ok(by_object && self.selects_namespace(view)?)
-    }
-
-    fn selects_namespace(&self, view: &View<'_>) -> Answer<bool> {
-        let request = &view.request;
         let namespace = match is_namespace(request) {
-            _ if self.namespace_selector.is_everything() => return Ok(true),
+            _ if !by_object || self.namespace_selector.is_everything() => return Ok(by_object),
             true if request.writes() && request.subresource.is_empty() => request.object,
             true => request.old_object,
             false if request.namespace.is_empty() => return Ok(true),
-            false => view.namespace()?,
+            false => namespace()?,
         };
         Ok(self.namespace_selector.matches(namespace.get("metadata").get("labels")))
     }

@@ -3,6 +3,7 @@
 pub mod convert;
 pub mod documents;
 pub mod matching;
+pub mod mutation;
 pub mod read;
 pub mod session;
 

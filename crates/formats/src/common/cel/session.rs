@@ -21,7 +21,7 @@ const OVER_BUDGET: &str =
 
 /// A policy's work on one object, under one binding and with one parameter.
 pub(crate) struct Session<'c, 'a> {
-    view: &'c View<'a>,
+    requester: Requester<'c, 'a>,
     variables: &'a Variables,
     object: Value<'a>,
     params: Value<'a>,
@@ -55,7 +55,7 @@ impl<'c, 'a> Session<'c, 'a> {
         object: Value<'a>,
         params: Value<'a>,
     ) -> Self {
-        Self { view, variables, object, params, scratch: Scratch::new() }
+        Self { requester: Requester(view), variables, object, params, scratch: Scratch::new() }
     }
 
     /// A run for these programs. The costly inputs are built only if one of them reads them.
@@ -65,7 +65,7 @@ impl<'c, 'a> Session<'c, 'a> {
         without: Without,
         budget: u64,
     ) -> Answer<Run<'_>> {
-        let (view, meter) = (self.view, self.view.meter());
+        let (view, meter) = (self.requester.0, self.requester.0.meter());
         let reads = |input: fn(&Program) -> bool| programs.clone().into_iter().any(input);
         let has_namespace = without != Without::Namespace && reads(Program::reads_namespace);
         let inputs = Inputs {
@@ -73,12 +73,12 @@ impl<'c, 'a> Session<'c, 'a> {
             old_object: view.request.old_object,
             params: self.params,
             request: if reads(Program::reads_request) {
-                documents::request(view)
+                documents::request(view.arena, &view.request)
             } else {
                 Value::Null
             },
             namespace: if has_namespace { documents::namespace(view)? } else { Value::Null },
-            authorizer: (without != Without::Authorizer).then_some(self),
+            authorizer: (without != Without::Authorizer).then_some(&self.requester),
             max_steps: meter.remaining(),
         };
         Ok(Run {
@@ -122,9 +122,12 @@ impl<'s> Run<'s> {
     }
 }
 
-impl Authorizer for Session<'_, '_> {
+/// Asks what the request's user may do.
+pub(crate) struct Requester<'c, 'a>(pub &'c View<'a>);
+
+impl Authorizer for Requester<'_, '_> {
     fn request_resource(&self) -> Resource<'_> {
-        let request = &self.view.request;
+        let request = &self.0.request;
         Resource {
             group: request.resource.group,
             resource: request.resource.name,
@@ -135,8 +138,8 @@ impl Authorizer for Session<'_, '_> {
     }
 
     fn check(&self, access: &Access<'_>) -> Option<Decision<'_>> {
-        let arena = self.view.arena;
-        let user = access.service_account.map_or(self.view.request.user, |account| {
+        let arena = self.0.arena;
+        let user = access.service_account.map_or(self.0.request.user, |account| {
             let name = arena.format(format_args!(
                 "system:serviceaccount:{}:{}",
                 account.namespace, account.name
@@ -152,7 +155,7 @@ impl Authorizer for Session<'_, '_> {
                 facts::Access { group, resource, subresource, namespace, name, ..asker }
             }
         };
-        match self.view.facts.authorize(&question) {
+        match self.0.facts.authorize(&question) {
             Ok(permission) => Some(Decision {
                 allowed: permission.allowed,
                 reason: arena.str(&permission.reason),

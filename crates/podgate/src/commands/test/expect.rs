@@ -116,7 +116,11 @@ fn message_lacks(text: &str, findings: &[Finding<'_>]) -> Option<String> {
         .then(|| paragraph(&format!("no message holds {text:?}"), findings.iter().map(line)))
 }
 
-fn objects_differ<'a>(arena: &'a Arena, expected: Value<'a>, actual: Value<'a>) -> Option<String> {
+pub fn objects_differ<'a>(
+    arena: &'a Arena,
+    expected: Value<'a>,
+    actual: Value<'a>,
+) -> Option<String> {
     (expected != actual).then(|| {
         let [expected, actual] = [expected, actual].map(|object| to_yaml(sorted(arena, object)));
         let diff = TextDiff::from_lines(&expected, &actual).unified_diff().to_string();

@@ -2,6 +2,7 @@
 
 mod case;
 mod expect;
+mod kyverno;
 mod merge;
 mod output;
 mod policy_test;

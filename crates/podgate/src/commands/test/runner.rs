@@ -7,10 +7,11 @@ use podgate_check::batch::Read;
 use podgate_document::{Arena, Invalid, Node, Value};
 use podgate_input::{File, Input, Place, Problem, Problems};
 
+use super::kyverno::KyvernoTests;
 use super::policy_test::PolicyTests;
 use super::{Shared, Suite};
 
-const RUNNERS: &[&dyn Runner] = &[&PolicyTests];
+const RUNNERS: &[&dyn Runner] = &[&PolicyTests, &KyvernoTests];
 
 /// Runs one system's test suites.
 pub trait Runner: Sync {

@@ -1,0 +1,360 @@
+//! Running policies on raw objects as Kyverno's CLI does, for `podgate test`.
+//!
+//! Objects get no API defaults, no resource filter applies, and a test's values stand in for
+//! look-ups.
+
+use std::cell::Cell;
+
+use podgate_cel::Authorizer;
+use podgate_document::{Arena, Invalid, Node, Path, Value};
+use podgate_engine::Timestamp;
+use podgate_kubernetes::patch::Shape;
+use podgate_kubernetes::{Kind, Operation, Request, User};
+use podgate_kyverno::{Environment, Error, Host, Reader, ResourcePath, Result, Roles, merged};
+
+use super::cluster::Cluster;
+use super::policy::{Exceptions, Outcome, Policy, Rules};
+use super::{EXCEPTIONS, POLICIES, Status};
+
+const MAX_STEPS: usize = 10_000_000;
+
+/// The policies of one test, in the order written.
+pub struct Policies(Vec<(Policy, bool)>);
+
+/// What a test says of the world around its objects.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct World<'a> {
+    /// The body of a `Values` file.
+    pub values: Value<'a>,
+    /// The body of a `UserInfo` file.
+    pub requester: Value<'a>,
+    /// The objects that look-ups find.
+    pub objects: &'a [Value<'a>],
+    /// Whether a ClusterPolicy's look-ups are made, rather than left to `values`.
+    pub is_cluster: bool,
+}
+
+/// One rule's result for one object.
+#[derive(Clone, Copy, Debug)]
+pub struct RuleResult<'a> {
+    /// The policy's name.
+    pub policy: &'a str,
+    /// None for the kinds that have no rules.
+    pub rule: Option<&'a str>,
+    /// How it ended.
+    pub status: Status,
+    /// Whether the policy's annotation has reports call a failure a warning.
+    pub is_unscored: bool,
+    /// Why it failed, if it did.
+    pub message: &'a str,
+    /// The object after the policy's changes.
+    pub object: Value<'a>,
+}
+
+/// One policy's run on one object.
+struct Test<'a> {
+    arena: &'a Arena,
+    world: World<'a>,
+    request: Request<'a>,
+    /// The variables that the test gives for this policy and object.
+    variables: Value<'a>,
+    steps: Cell<usize>,
+}
+
+impl Policies {
+    /// Compiles policies and exceptions. An error comes with the index of its document.
+    pub fn compile<'d>(documents: &[Node<'d>]) -> std::result::Result<Self, (usize, Invalid<'d>)> {
+        let (mut exceptions, mut policies) = (Exceptions::default(), Vec::new());
+        let is_one_of = |kinds: &[podgate_engine::PolicyKind], document: &Node<'_>| {
+            kinds.iter().any(|kind| kind.claims(Kind::of(document.value())))
+        };
+        let (waivers, others): (Vec<_>, Vec<_>) = documents
+            .iter()
+            .enumerate()
+            .partition(|(_, document)| is_one_of(&EXCEPTIONS, document));
+        for (index, &document) in waivers {
+            exceptions.read(document, "default").map_err(|invalid| (index, invalid))?;
+        }
+        for (index, &document) in others {
+            let kind = Kind::of(document.value());
+            if is_one_of(&POLICIES, &document) {
+                let policy = Policy::read(document, "default", &exceptions, &mut Reader::default());
+                let scored =
+                    document.get("metadata").get("annotations").get("policies.kyverno.io/scored");
+                policies
+                    .push((policy.map_err(|invalid| (index, invalid))?, scored.text() == "false"));
+            } else if kind.group.ends_with("kyverno.io")
+                || kind.group == "admissionregistration.k8s.io"
+            {
+                return Err((
+                    index,
+                    document.get("kind").invalid(format_args!(
+                        "podgate cannot run a {} in a Kyverno test",
+                        kind.name
+                    )),
+                ));
+            }
+        }
+        Ok(Self(policies))
+    }
+
+    /// Whether one of the policies has this name.
+    pub fn contains(&self, name: &str) -> bool {
+        self.0.iter().any(|(policy, _)| policy.header.name == name)
+    }
+
+    /// Whether the policy of this name has such a rule, or has no rules at all.
+    pub fn has_rule(&self, name: &str, rule: &str) -> bool {
+        self.0.iter().filter(|(policy, _)| policy.header.name == name).any(|(policy, _)| {
+            match &policy.rules {
+                Rules::Legacy(rules) => rules.names().any(|name| name.name() == rule),
+                Rules::Cel(_) => true,
+            }
+        })
+    }
+
+    /// Each family mutates and then validates: first the legacy kinds, and then the CEL ones.
+    pub fn run<'a>(
+        &'a self,
+        arena: &'a Arena,
+        world: World<'a>,
+        mut object: Value<'a>,
+    ) -> Vec<RuleResult<'a>> {
+        let mut results = Vec::new();
+        for (is_legacy, mutates) in [(true, true), (true, false), (false, true), (false, false)] {
+            let first_of_pass = results.len();
+            for (policy, is_unscored) in self
+                .0
+                .iter()
+                .filter(|(policy, _)| matches!(policy.rules, Rules::Legacy(_)) == is_legacy)
+            {
+                let (test, first) = (
+                    Test::new(arena, world, object, is_legacy.then_some(&policy.header.name)),
+                    results.len(),
+                );
+                let mut report = |outcome: Outcome<'a>| {
+                    let (policy, rule) =
+                        (policy.header.name.as_str(), is_legacy.then(|| outcome.rule.name()));
+                    let status =
+                        if outcome.exception.is_some() { Status::Skip } else { outcome.status };
+                    results.push(RuleResult {
+                        policy,
+                        rule,
+                        status,
+                        is_unscored: *is_unscored,
+                        message: outcome.message,
+                        object,
+                    });
+                };
+                // A test never waits, so each error has been reported as a result.
+                if !mutates {
+                    _ = policy.validate(&test, &mut report);
+                } else if !test.request.object.is_null() {
+                    let changed = policy.mutate(&test, &mut report).unwrap_or(object);
+                    object = if results.len() > first { changed } else { object };
+                    // A MutatingPolicy's result shows the object after all of them.
+                    results[if is_legacy { first } else { first_of_pass }..]
+                        .iter_mut()
+                        .for_each(|result| result.object = object);
+                }
+            }
+        }
+        results
+    }
+}
+
+fn named<'a>(list: Value<'a>, name: &str) -> impl Iterator<Item = Value<'a>> {
+    list.items().iter().copied().filter(move |item| item.get("name").text() == name)
+}
+
+/// `variables` with each of `values`, whose keys are paths with dots and perhaps quotes.
+fn with_values<'a>(
+    arena: &'a Arena,
+    variables: Value<'a>,
+    values: impl IntoIterator<Item = (&'a str, Value<'a>)>,
+) -> Value<'a> {
+    values.into_iter().fold(variables, |variables, (key, value)| {
+        let mut is_quoted = false;
+        let steps = key.split(|c| {
+            is_quoted ^= c == '"';
+            c == '.' && !is_quoted
+        });
+        let path = steps.fold(Path::ROOT, |path, step| path.join(arena, step.trim_matches('"')));
+        merged(arena, variables, Value::Null.with(arena, path, value))
+    })
+}
+
+impl<'a> Test<'a> {
+    /// Only a legacy `policy` is given values. The CEL kinds always see a create.
+    fn new(arena: &'a Arena, world: World<'a>, object: Value<'a>, policy: Option<&str>) -> Self {
+        let [name, namespace] =
+            ["name", "namespace"].map(|key| object.get("metadata").get(key).text());
+        let values = policy.into_iter().flat_map(|policy| {
+            let own = named(world.values.get("policies"), policy)
+                .flat_map(|policy| named(policy.get("resources"), name));
+            std::iter::once(world.values.get("globalValues"))
+                .chain(own.map(|resource| resource.get("values")))
+        });
+        let variables =
+            with_values(arena, Value::Map(&[]), values.flat_map(Value::entries).copied());
+        let given = variables.get("request");
+        let altered = |key| given.find(key).map_or(object, |change| merged(arena, object, change));
+        let (operation, new, old) = match given.get("operation").text() {
+            "DELETE" => (Operation::Delete, Value::Null, altered("oldObject")),
+            "UPDATE" => (Operation::Update, altered("object"), altered("oldObject")),
+            _ => (Operation::Create, altered("object"), given.get("oldObject")),
+        };
+        let (kind, subresource) = parent_of(world.values, Kind::of(object));
+        let info = world.requester.get("userInfo");
+        let groups = arena.collect(info.get("groups").items().iter().map(|group| group.text()));
+        let request = Request {
+            kind,
+            resource: Kind { name: arena.str(&kind.conventional_resource()), ..kind },
+            subresource,
+            name,
+            namespace,
+            operation,
+            user: User {
+                name: info.get("username").text(),
+                uid: info.get("uid").text(),
+                groups,
+                extra: info.get("extra"),
+            },
+            object: new,
+            old_object: old,
+            ..Request::default()
+        };
+        // The objects have taken their share of the values, and later changes must show.
+        let rest = given.without(
+            arena,
+            if operation == Operation::Delete { &["oldObject"] } else { &["object", "oldObject"] },
+        );
+        let variables = variables.with(arena, Path::ROOT.join(arena, "request"), rest);
+        Self { arena, world, request, variables, steps: Cell::new(0) }
+    }
+}
+
+/// The kind and subresource that `values` say an object of `kind` is sent to.
+fn parent_of<'a>(values: Value<'a>, kind: Kind<'a>) -> (Kind<'a>, &'a str) {
+    let kind_of = |of: Value<'a>| Kind {
+        group: of.get("group").text(),
+        version: of.get("version").text(),
+        name: of.get("kind").text(),
+    };
+    let found = values
+        .get("subresources")
+        .items()
+        .iter()
+        .find(|entry| kind_of(entry.get("subresource")) == kind);
+    found.map_or((kind, ""), |entry| {
+        (
+            kind_of(entry.get("parentResource")),
+            entry.get("subresource").get("name").text().split_once('/').unwrap_or_default().1,
+        )
+    })
+}
+
+impl<'a> Environment<'a> for Test<'a> {
+    fn arena(&self) -> &'a Arena {
+        self.arena
+    }
+
+    fn spend(&self, steps: usize) -> Result<'a, ()> {
+        self.steps.set(self.steps.get().saturating_add(steps));
+        if self.steps.get() > MAX_STEPS { Err(Error::Interrupted) } else { Ok(()) }
+    }
+
+    fn now(&self) -> Timestamp {
+        Timestamp::now()
+    }
+}
+
+impl<'a> Host<'a> for Test<'a> {
+    fn request(&self) -> &Request<'a> {
+        &self.request
+    }
+
+    fn request_document(&self) -> Value<'a> {
+        let user = self.world.requester.find("userInfo").map(|user| ("userInfo", user));
+        self.arena.map([("namespace", self.request.namespace.into())].into_iter().chain(user))
+    }
+
+    fn namespace(&self) -> Result<'a> {
+        let (arena, name) = (self.arena, self.request.namespace);
+        let whole = self.world.values.get("namespaces").items().iter().chain(
+            self.world.objects.iter().filter(|object| object.get("kind").text() == "Namespace"),
+        );
+        let labelled = || {
+            named(self.world.values.get("namespaceSelector"), name)
+                .next()
+                .map(|metadata| arena.map([("metadata", metadata)]))
+        };
+        Ok(whole
+            .copied()
+            .find(|namespace| namespace.get("metadata").get("name").text() == name)
+            .or_else(labelled)
+            .unwrap_or_default())
+    }
+
+    fn roles(&self) -> Result<'a, Roles<'a>> {
+        let [roles, cluster_roles] =
+            ["roles", "clusterRoles"].map(|key| self.world.requester.get(key).items());
+        Ok(Roles { roles, cluster_roles })
+    }
+
+    fn has_requester(&self) -> bool {
+        !self.world.requester.is_null()
+    }
+
+    fn objects(&self, path: &ResourcePath<'a>) -> Result<'a, Vec<Value<'a>>> {
+        let is_wanted = |object: &Value<'a>| {
+            let [name, namespace] =
+                ["name", "namespace"].map(|key| object.get("metadata").get(key).text());
+            object.get("apiVersion").text() == path.api_version
+                && Kind::of(*object).conventional_resource() == path.resource
+                && (path.namespace.is_empty() || path.namespace == namespace)
+                && path.name.is_none_or(|wanted| wanted == name)
+        };
+        Ok(self.world.objects.iter().copied().filter(is_wanted).collect())
+    }
+
+    fn makes_look_ups(&self) -> bool {
+        self.world.is_cluster
+    }
+
+    fn stand_ins(&self, policy: &str, rule: &str) -> Option<Value<'a>> {
+        let rules = named(self.world.values.get("policies"), policy)
+            .flat_map(|policy| named(policy.get("rules"), rule));
+        let values = rules.flat_map(|rule| {
+            let firsts = rule
+                .get("foreachValues")
+                .entries()
+                .iter()
+                .filter_map(|(key, each)| Some((*key, *each.items().first()?)));
+            rule.get("values").entries().iter().copied().chain(firsts)
+        });
+        Some(with_values(self.arena, self.variables, values))
+    }
+}
+
+impl<'a> Cluster<'a> for Test<'a> {
+    fn take_failure(&self) -> Option<&'a str> {
+        Some("the policy took too many steps")
+    }
+
+    fn steps_left(&self) -> u64 {
+        u64::MAX
+    }
+
+    fn explains(&self) -> bool {
+        false
+    }
+
+    fn authorizer(&self) -> Option<&dyn Authorizer> {
+        None
+    }
+
+    fn shape(&self) -> Shape<'a> {
+        Shape::of(self.request.object, || Value::Null)
+    }
+}
