@@ -163,7 +163,9 @@ impl<'a> Host<'a> for Admission<'_, 'a> {
 
     fn objects(&self, path: &ResourcePath<'a>) -> Result<'a, Vec<Value<'a>>> {
         let (facts, resource) = (self.view.facts, Kind::new(path.api_version, path.resource));
-        let is_named = |&(group, name): &(&str, &str)| group == resource.group && Kind::core(name).conventional_resource() == resource.name;
+        let is_named = |&(group, name): &(&str, &str)| {
+            group == resource.group && Kind::core(name).conventional_resource() == resource.name
+        };
         let loaded = || self.view.loaded().kinds().find(is_named).map(|(_, name)| name.to_owned());
         let Some(name) = self.answer(facts.kind_of(resource))?.or_else(loaded) else {
             // Without a cluster, a kind of which no object is given simply has none.

@@ -9,7 +9,7 @@ use podgate_cel::Authorizer;
 use podgate_document::{Arena, Invalid, Node, Path, Value};
 use podgate_engine::Timestamp;
 use podgate_kubernetes::patch::Shape;
-use podgate_kubernetes::{Kind, Operation, Request, User};
+use podgate_kubernetes::{Kind, Operation, Release, Request, User};
 use podgate_kyverno::{Environment, Error, Host, Reader, ResourcePath, Result, Roles, merged};
 
 use super::cluster::Cluster;
@@ -224,11 +224,13 @@ impl<'a> Test<'a> {
             old_object: old,
             ..Request::default()
         };
-        // The objects have taken their share of the values, and later changes must show.
-        let rest = given.without(
-            arena,
-            if operation == Operation::Delete { &["oldObject"] } else { &["object", "oldObject"] },
-        );
+        // The request has taken these values, and a rule must see its later changes.
+        let is_taken = |&(key, value): &(&str, Value<'a>)| match key {
+            "operation" => value.text() == operation.as_str(),
+            "object" => operation != Operation::Delete,
+            _ => key == "oldObject",
+        };
+        let rest = arena.map(given.entries().iter().copied().filter(|entry| !is_taken(entry)));
         let variables = variables.with(arena, Path::ROOT.join(arena, "request"), rest);
         Self { arena, world, request, variables, steps: Cell::new(0) }
     }
@@ -279,21 +281,21 @@ impl<'a> Host<'a> for Test<'a> {
         self.arena.map([("namespace", self.request.namespace.into())].into_iter().chain(user))
     }
 
+    /// A namespace that the test does not describe has only its name.
     fn namespace(&self) -> Result<'a> {
-        let (arena, name) = (self.arena, self.request.namespace);
-        let whole = self.world.values.get("namespaces").items().iter().chain(
-            self.world.objects.iter().filter(|object| object.get("kind").text() == "Namespace"),
-        );
-        let labelled = || {
-            named(self.world.values.get("namespaceSelector"), name)
-                .next()
-                .map(|metadata| arena.map([("metadata", metadata)]))
-        };
-        Ok(whole
-            .copied()
-            .find(|namespace| namespace.get("metadata").get("name").text() == name)
-            .or_else(labelled)
-            .unwrap_or_default())
+        let (arena, name, World { values, objects, .. }) =
+            (self.arena, self.request.namespace, self.world);
+        let in_cluster = objects.iter().filter(|object| object.get("kind").text() == "Namespace");
+        let mut described = values.get("namespaces").items().iter().chain(in_cluster).copied();
+        Ok(described.find(|it| it.get("metadata").get("name").text() == name).unwrap_or_else(
+            || {
+                let labelled = named(values.get("namespaceSelector"), name).next();
+                arena.map([(
+                    "metadata",
+                    labelled.unwrap_or_else(|| arena.map([("name", name.into())])),
+                )])
+            },
+        ))
     }
 
     fn roles(&self) -> Result<'a, Roles<'a>> {
@@ -355,6 +357,6 @@ impl<'a> Cluster<'a> for Test<'a> {
     }
 
     fn shape(&self) -> Shape<'a> {
-        Shape::of(self.request.object, || Value::Null)
+        Shape::of(Release::NEWEST, self.request.object, || Value::Null)
     }
 }

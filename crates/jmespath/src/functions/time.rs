@@ -1,9 +1,9 @@
 //! Kyverno's functions on times, which are texts in RFC 3339.
 
 use jiff::Timestamp;
-use jiff::fmt::strtime::BrokenDownTime;
 use jiff::tz::Offset;
 use podgate_cel::go_duration;
+use podgate_kubernetes::go::time::{RFC3339, parse};
 
 use super::{Call, Function, TEXT, function};
 use crate::{Result, go};
@@ -11,22 +11,10 @@ use crate::{Result, go};
 /// From the start of year 1, where Go's times begin, to 1970.
 const SECONDS_BEFORE_1970: i128 = 62_135_596_800;
 
-/// The parts of Go's reference time and their `strptime` directives. Longer ones come first.
-#[rustfmt::skip]
-const LAYOUT: &[(&str, &str)] = &[
-    ("January", "%B"), ("Monday", "%A"), ("Jan", "%b"), ("Mon", "%a"), ("2006", "%Y"),
-    ("Z07:00", "%:z"), ("-07:00", "%:z"), ("Z0700", "%z"), ("-0700", "%z"), ("MST", "%Q"),
-    (".000000000", ""), (".999999999", ""), (".000000", ""), (".999999", ""), (".000", ""), (".999", ""),
-    ("002", "%j"), ("01", "%m"), ("02", "%d"), ("_2", "%e"), ("03", "%I"), ("04", "%M"),
-    ("05", "%S%.f"), ("06", "%y"), ("15", "%H"), ("PM", "%p"), ("pm", "%P"),
-    ("1", "%m"), ("2", "%d"), ("3", "%I"), ("4", "%M"), ("5", "%S%.f"), ("%", "%%"),
-];
-const RFC_3339: &str = "2006-01-02T15:04:05Z07:00";
-
 pub(super) static FUNCTIONS: &[Function] =
     &[
         function("time_add", &[TEXT, TEXT], |call| {
-            let (time, offset) = read(call, RFC_3339, 0)?;
+            let (time, offset) = read(call, RFC3339, 0)?;
             write(call, time.as_nanosecond() + i128::from(duration(call, 1)?), offset)
         }),
         function("time_after", &[TEXT, TEXT], |call| {
@@ -54,7 +42,7 @@ pub(super) static FUNCTIONS: &[Function] =
             write(call, time.as_nanosecond(), offset)
         }),
         function("time_since", &[TEXT, TEXT, TEXT], |call| {
-            let layout = if call.text(0).is_empty() { RFC_3339 } else { call.text(0) };
+            let layout = if call.text(0).is_empty() { RFC3339 } else { call.text(0) };
             let end = match call.text(2) {
                 "" => call.search.environment.now(),
                 _ => read(call, layout, 2)?.0,
@@ -62,11 +50,11 @@ pub(super) static FUNCTIONS: &[Function] =
             between(call, read(call, layout, 1)?.0, end)
         }),
         function("time_to_cron", &[TEXT], |call| {
-            let (time, offset) = read(call, RFC_3339, 0)?;
+            let (time, offset) = read(call, RFC3339, 0)?;
             call.string(to_cron(offset.to_datetime(time)))
         }),
         function("time_truncate", &[TEXT, TEXT], |call| {
-            let (time, offset) = read(call, RFC_3339, 0)?;
+            let (time, offset) = read(call, RFC3339, 0)?;
             write(call, truncated(time.as_nanosecond(), duration(call, 1)?), offset)
         }),
         function("time_utc", &[TEXT], |call| {
@@ -100,38 +88,15 @@ fn duration<'a>(call: &Call<'_, 'a>, index: usize) -> Result<'a, i64> {
 }
 
 fn instant<'a>(call: &Call<'_, 'a>, index: usize) -> Result<'a, Timestamp> {
-    Ok(read(call, RFC_3339, index)?.0)
+    Ok(read(call, RFC3339, index)?.0)
 }
 
 fn read<'a>(call: &Call<'_, 'a>, layout: &str, index: usize) -> Result<'a, (Timestamp, Offset)> {
     let text = call.text(index);
     call.search.environment.spend(layout.len())?;
     parse(layout, text)
+        .map(|time| (time.timestamp(), time.offset()))
         .ok_or_else(|| call.refuse(format_args!("cannot parse {text:?} as {layout:?}")))
-}
-
-fn parse(layout: &str, text: &str) -> Option<(Timestamp, Offset)> {
-    let (mut format, mut rest) = (String::new(), layout);
-    while let Some(next) = rest.chars().next() {
-        let literal = &rest[..next.len_utf8()];
-        let known = LAYOUT.iter().copied().find(|(part, _)| rest.starts_with(part));
-        let (part, directive) = known.unwrap_or((literal, literal));
-        format.push_str(if part.starts_with('Z') && part.len() > 1 && text.ends_with('Z') {
-            "Z"
-        } else {
-            directive
-        });
-        rest = &rest[part.len()..];
-    }
-    let parts = BrokenDownTime::parse(format, text).ok()?;
-    let date = jiff::civil::Date::new(
-        parts.year().unwrap_or(0),
-        parts.month().unwrap_or(1),
-        parts.day().unwrap_or(1),
-    );
-    let time = parts.to_date().or(date).ok()?.to_datetime(parts.to_time().unwrap_or_default());
-    let offset = parts.offset().unwrap_or(Offset::UTC);
-    Some((offset.to_timestamp(time).ok()?, offset))
 }
 
 fn write<'a>(call: &Call<'_, 'a>, nanoseconds: i128, offset: Offset) -> Result<'a> {

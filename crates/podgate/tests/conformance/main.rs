@@ -4,6 +4,7 @@ mod cel;
 mod constraints;
 mod defaults;
 mod fix;
+mod kyverno;
 mod manifests;
 mod pod_security;
 mod suggest;
