@@ -99,11 +99,14 @@ fn names_pods(resources: Node<'_>) -> bool {
         .any(|kind| KindPattern::from(kind.text().to_owned()).kind == "Pod")
 }
 
+/// Whether a JSON patch stands within this many loops.
+fn has_json_patch(mutation: Value<'_>, loops: usize) -> bool {
+    let inner = mutation.get("foreach").items();
+    !mutation.get("patchesJson6902").is_null()
+        || loops > 0 && inner.iter().any(|&each| has_json_patch(each, loops - 1))
+}
+
 fn forbids_autogen(rule: Node<'_>) -> bool {
-    fn has_json_patch(mutation: Value<'_>) -> bool {
-        !mutation.get("patchesJson6902").is_null()
-            || mutation.get("foreach").items().iter().copied().any(has_json_patch)
-    }
     let is_specific = |resources: Node<'_>| {
         let is_set = |key| {
             !matches!(resources.value().get(key), Value::Null | Value::Str("") | Value::List([]))
@@ -111,13 +114,14 @@ fn forbids_autogen(rule: Node<'_>) -> bool {
         ["name", "names", "selector", "annotations"].into_iter().any(is_set)
             || resources.get("kinds").items().len() > 1 && names_pods(resources)
     };
-    has_json_patch(rule.get("mutate").value())
+    has_json_patch(rule.get("mutate").value(), 1)
         || filters(rule.get("match")).chain(filters(rule.get("exclude"))).any(is_specific)
 }
 
 fn is_for_pods(rule: Node<'_>) -> bool {
     let excluded = || filters(rule.get("exclude"));
     !rule.get("name").text().starts_with("autogen-")
+        && !has_json_patch(rule.get("mutate").value(), usize::MAX)
         && filters(rule.get("match")).any(names_pods)
         && (excluded().any(names_pods)
             || excluded().all(|resources| resources.get("kinds").items().len() == 0))

@@ -7,6 +7,7 @@ mod combined;
 mod commands;
 mod constraints;
 mod images;
+mod kyverno;
 mod metadata;
 mod operations;
 mod overload;
@@ -25,6 +26,7 @@ pub fn rows() -> Vec<Row> {
         metadata::rows,
         combined::rows,
         cel::rows,
+        kyverno::rows,
         operations::rows,
         audit::rows,
         check::rows,

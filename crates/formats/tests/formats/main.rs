@@ -11,6 +11,7 @@ mod fix;
 mod images;
 mod images_openshift;
 mod images_references;
+mod kyverno;
 mod layers;
 mod legacy;
 mod loading;

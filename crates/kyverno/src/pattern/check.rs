@@ -54,8 +54,8 @@ struct Checker<'p, 'a> {
     environment: &'p dyn Environment<'a>,
     steps: usize,
     is_interrupted: bool,
-    /// The keys of the `(key)` and `^(key)` anchors that were reached, and whether any map had them.
-    sought: Vec<(&'p str, bool)>,
+    /// The `(key)` and `^(key)` anchors that were reached, and whether any map had them.
+    sought: Vec<(&'p Field, bool)>,
 }
 
 impl Pattern {
@@ -160,9 +160,13 @@ impl<'p> Checker<'p, '_> {
             .filter(|field| matches!(field.anchor, Some(Anchor::Condition | Anchor::Existence)))
         {
             let is_here = map.entries().any(|(key, _)| field.names(key));
-            match self.sought.iter_mut().find(|(key, _)| *key == &*field.key) {
+            match self
+                .sought
+                .iter_mut()
+                .find(|(other, _)| other.key == field.key && other.anchor == field.anchor)
+            {
                 Some((_, was_found)) => *was_found |= is_here,
-                None => self.sought.push((&field.key, is_here)),
+                None => self.sought.push((field, is_here)),
             }
         }
         let (mut applied, mut skipped, mut is_excused) = (false, false, false);

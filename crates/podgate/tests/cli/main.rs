@@ -11,6 +11,7 @@ mod fix;
 mod formats;
 mod images;
 mod kubeconfig;
+mod kyverno;
 mod limits;
 mod loading;
 mod pod;

@@ -29,12 +29,13 @@ pub(super) fn copies<'d>(spec: Node<'d>, phase: Phase) -> Read<'d, Vec<Value<'d>
             .iter()
             .any(|(_, part)| part.items().len() + part.entries().len() > 0)
     };
-    if !(is_only("apiGroups", "") && is_only("apiVersions", "v1") && is_only("resources", "pods"))
-        || !rule.get("resourceNames").items().is_empty()
-        || !constraints.get("excludeResourceRules").items().is_empty()
+    let is_about_pods =
+        is_only("apiGroups", "") && is_only("apiVersions", "v1") && is_only("resources", "pods");
+    let exclusions = [rule.get("resourceNames"), constraints.get("excludeResourceRules")];
+    let is_narrowed = exclusions.iter().any(|list| !list.items().is_empty())
         || selects("namespaceSelector")
-        || selects("objectSelector")
-    {
+        || selects("objectSelector");
+    if !is_about_pods || is_narrowed {
         return Ok(Vec::new());
     }
     let copy = |family| {

@@ -171,11 +171,23 @@ impl<'r, 'a> Run<'r, 'a> {
         for condition in conditions {
             match self.holds(condition) {
                 Ok(true) => {}
-                Err(Error::Failed(cause)) => result = result.and(Err(Error::Failed(cause))),
+                Err(Error::Failed(cause)) => {
+                    result = result.and(Err(Error::Failed(self.quoting(condition, cause))))
+                }
                 decisive => return decisive,
             }
         }
         result
+    }
+
+    /// An expression's error, as the API server words it.
+    pub fn quoting(&self, program: &Program, cause: &str) -> &'a str {
+        self.cluster.arena().join(&[
+            "expression '",
+            program.source(),
+            "' resulted in error: ",
+            cause,
+        ])
     }
 
     /// The field that made `test` false, if anybody will see it.

@@ -113,9 +113,7 @@ impl Subrule {
                     _ if !message.trim().is_empty() => message.trim(),
                     _ => arena.join(&["failed expression: ", test.source().trim()]),
                 },
-                Err(Error::Failed(cause)) => {
-                    arena.join(&["expression '", test.source(), "' resulted in error: ", cause])
-                }
+                Err(Error::Failed(cause)) => run.quoting(test, cause),
                 Err(other) => return Err(other),
             };
             return Ok(Verdict::Fail { message, path: run.blame(test) });

@@ -73,6 +73,7 @@ fn ask_kyverno(policies: &[Value], objects: &[Value]) -> (Results, BTreeMap<Stri
 fn comparable(
     ([policy, rule, name], (result, message)): ([String; 3], (String, String)),
 ) -> ([String; 3], (String, String)) {
+    let policy = policy.rsplit('/').next().unwrap_or_default().into();
     let rule = if rule == "evaluation" { String::new() } else { rule };
     let message = if result == "fail" { message } else { String::new() };
     ([policy, rule, name], (result, message))
@@ -145,15 +146,19 @@ fn compare_admission<'a>(
                     .unwrap();
             let decision =
                 policies.admit(arena, &request, Phase::Both, Origin::Webhook, &facts).unwrap();
-            let found: BTreeSet<_> =
-                decision.findings.iter().map(|finding| finding.policy).collect();
+            let found: BTreeSet<_> = decision
+                .findings
+                .iter()
+                .filter(|finding| finding.rule.starts_with("kyverno/"))
+                .map(|finding| finding.policy)
+                .collect();
             let faults = theirs.iter().filter(|([.., name], (result, _))| {
                 name == request.name && matches!(&**result, "fail" | "error")
             });
             let expected: BTreeSet<_> = faults.map(|([policy, ..], _)| policy.as_str()).collect();
             let odd: Vec<_> = found.symmetric_difference(&expected).collect();
             let is_malformed =
-                decision.findings.iter().any(|finding| finding.rule == "request/malformed");
+                decision.findings.iter().any(|finding| finding.rule.starts_with("request/"));
             (!odd.is_empty() && !is_malformed)
                 .then(|| format!("the webhook differs on {} for {odd:?}", request.name))
         });

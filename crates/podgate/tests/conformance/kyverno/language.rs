@@ -1,7 +1,7 @@
 //! What the library seldom uses: every function, operator and anchor, on seeded combinations.
 
 use fastrand::Rng;
-use podgate_testbed::pods::{Pods, seed, workload};
+use podgate_testbed::{Pods, seed, workload};
 use serde_json::{Value, json};
 
 use super::judge::{assert_none, compare, documents};
@@ -137,6 +137,10 @@ fn anchors_agree_with_the_cli() {
 fn pods(count: usize) -> Vec<Value> {
     let objects = Pods::new(seed()).take(count).enumerate().map(|(index, mut pod)| {
         pod["metadata"]["namespace"] = json!("default");
+        // Admission never sees a volume without a source: the API server makes it an `emptyDir`.
+        if let Some(volumes) = pod["spec"].get_mut("volumes").and_then(Value::as_array_mut) {
+            volumes.retain(|volume| volume.as_object().unwrap().len() > 1);
+        }
         if index % 4 == 3 { workload("Deployment", &pod) } else { pod }
     });
     objects.collect()
@@ -157,7 +161,13 @@ fn patches_agree_with_the_cli() {
     let bodies = documents(include_str!("patches.yaml"))
         .into_iter()
         .map(|mutation| json!({"mutate": mutation}));
-    let (policies, pods) = (policies("Pod", bodies), pods(16));
+    let (mut policies, pods) = (policies("Pod", bodies), pods(16));
+    // Kyverno's copy of a loop within a loop deletes the workload's template.
+    for policy in policies.iter_mut().filter(|policy| policy.to_string().contains("elementIndex1"))
+    {
+        policy["metadata"]["annotations"] =
+            json!({"pod-policies.kyverno.io/autogen-controllers": "none"});
+    }
     let (differences, results): (Vec<_>, Vec<_>) =
         policies.chunks(1).map(|policy| compare(policy, &pods, |_| false)).unzip();
     assert_none(&differences.concat());

@@ -4,7 +4,7 @@
 
 use fastrand::Rng;
 use podgate_testbed::files_under;
-use podgate_testbed::pods::{Pods, seed, workload};
+use podgate_testbed::{Pods, seed, workload};
 use serde_json::{Value, json};
 
 use super::judge::{assert_none, compare, documents};
@@ -45,7 +45,7 @@ const NEEDS_MORE: &[&str] = &[
     "random(",
 ];
 
-/// The library's policies about pods or workloads, each named after its folder, and its tests' pods.
+/// The library's policies about pods or workloads, each named after its file, and its tests' pods.
 fn library() -> (Vec<Value>, Vec<Value>) {
     let (library, mut policies, mut pods) = (super::unpacked(), Vec::new(), Vec::new());
     let root = library.path("kyverno");
@@ -53,9 +53,7 @@ fn library() -> (Vec<Value>, Vec<Value>) {
     files.sort();
     for file in files.iter().filter(|file| file.extension().is_some_and(|ending| ending == "yaml"))
     {
-        for (index, mut document) in
-            documents(&std::fs::read_to_string(file).unwrap()).into_iter().enumerate()
-        {
+        for mut document in documents(&std::fs::read_to_string(file).unwrap()) {
             let (spec, path) =
                 (document["spec"].to_string(), file.strip_prefix(&root).unwrap().to_str().unwrap());
             let is_about_pods = [
@@ -78,10 +76,8 @@ fn library() -> (Vec<Value>, Vec<Value>) {
                         && !path.contains("/.")
                         && !NEEDS_MORE.iter().any(|word| spec.contains(word)) =>
                 {
-                    document["metadata"]["name"] = json!(format!(
-                        "{}-{index}",
-                        path.replace('/', ".").trim_end_matches(".yaml").to_lowercase()
-                    ));
+                    let stem = file.file_stem().unwrap().to_str().unwrap().to_lowercase();
+                    document["metadata"]["name"] = json!(format!("{stem:.50}-{}", policies.len()));
                     policies.push(document);
                 }
                 _ => {}
@@ -141,8 +137,9 @@ fn mutates(policy: &Value) -> bool {
 fn validations_agree_with_the_cli() {
     let (mut policies, samples) = library();
     policies.retain(|policy| !mutates(policy));
-    let (differences, results) =
-        compare(&policies, &objects(&samples), |policy| policy.contains("podsecurity-subrule"));
+    let (differences, results) = compare(&policies, &objects(&samples), |policy| {
+        policy.contains("podsecurity-subrule") || policy.starts_with("restricted-")
+    });
     println!("{} policies, {results} results", policies.len());
     assert_none(&differences);
     assert!(

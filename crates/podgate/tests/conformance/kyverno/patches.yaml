@@ -35,7 +35,7 @@ patchStrategicMerge:
   spec:
     containers:
     - (name): "*"
-      image: "mirror.example/{{ '{{ @ }}' }}"
+      image: "mirror.example/{{ to_lower('{{ @ }}') }}"
 ---
 foreach:
 - list: request.object.spec.containers

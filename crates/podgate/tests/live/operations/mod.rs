@@ -5,6 +5,7 @@ mod chart;
 mod continuity;
 mod derived;
 mod install;
+mod kyverno;
 mod manifest;
 mod mistakes;
 mod policies;
