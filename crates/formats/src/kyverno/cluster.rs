@@ -163,6 +163,12 @@ impl<'a> Host<'a> for Admission<'_, 'a> {
 
     fn objects(&self, path: &ResourcePath<'a>) -> Result<'a, Vec<Value<'a>>> {
         let (facts, resource) = (self.view.facts, Kind::new(path.api_version, path.resource));
+        if resource.is("", "namespaces")
+            && path.name == Some(self.view.request.namespace)
+            && !self.view.request.kind.is("", "Namespace")
+        {
+            return Ok(vec![self.namespace()?]);
+        }
         let is_named = |&(group, name): &(&str, &str)| {
             group == resource.group && Kind::core(name).conventional_resource() == resource.name
         };

@@ -14,7 +14,8 @@ fn a_denial_has_kyvernos_words_and_the_field_at_fault() {
         outcome.message,
         "\n\nresource Pod/team/web was blocked due to the following policies \n\n\
          p:\n  r: 'validation error: No latest. rule r failed at path /spec/containers/0/image/'\n\
-         q:\n  r: It's wrong\n"
+         q:\n  r: It's wrong\n\
+         [policy p, rule kyverno/r; policy q, rule kyverno/r]"
     );
     assert_eq!(outcome.findings, ["deny kyverno/r spec.containers[0].image", "deny kyverno/r "]);
 }
