@@ -9,11 +9,18 @@ use std::path::{Path, PathBuf};
 
 use podgate_testbed::{Program, workspace};
 
+fn pages_under(path: PathBuf) -> Vec<PathBuf> {
+    match fs::read_dir(&path) {
+        Ok(entries) => entries.flat_map(|entry| pages_under(entry.unwrap().path())).collect(),
+        Err(_) if path.extension().is_some_and(|ending| ending == "md") => vec![path],
+        Err(_) => Vec::new(),
+    }
+}
+
 fn pages() -> Vec<(PathBuf, String)> {
-    let docs = fs::read_dir(workspace().join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let pages = docs.filter(|path| path.extension().is_some_and(|ending| ending == "md"));
-    let read = |path: PathBuf| (path.clone(), fs::read_to_string(path).unwrap());
-    pages.chain([workspace().join("README.md")]).map(read).collect()
+    let paths =
+        ["README.md", "docs"].into_iter().flat_map(|top| pages_under(workspace().join(top)));
+    paths.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
 }
 
 /// Each fence of a language, after the text before it.

@@ -26,9 +26,9 @@ fn run(shell: &Program, script: &str) -> Output {
     shell.run(&["-euo", "pipefail", "-c", script])
 }
 
-/// Runs the `sh` fence of docs/ci.md that mentions `words`.
+/// Runs the `sh` fence of docs/guides/ci.md that mentions `words`.
 fn recipe(shell: &Program, words: &str) -> Output {
-    let page = fs::read_to_string(workspace().join("docs/ci.md")).unwrap();
+    let page = fs::read_to_string(workspace().join("docs/guides/ci.md")).unwrap();
     let mut fences = page.split("```sh\n").skip(1).filter_map(|rest| rest.split("```").next());
     run(shell, fences.find(|fence| fence.contains(words)).expect("a recipe"))
 }

@@ -1,4 +1,4 @@
-//! How much the server takes on. `docs/limits.md` says what happens past each limit.
+//! How much the server takes on. `docs/reference/limits.md` says what happens past each limit.
 
 use std::time::Duration;
 

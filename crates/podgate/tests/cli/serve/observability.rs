@@ -104,7 +104,7 @@ fn the_alerts_the_dashboard_and_the_manual_name_only_real_metrics() {
     for file in [
         "deploy/chart/files/alerts.yaml",
         "deploy/chart/files/dashboard.json",
-        "docs/monitoring.md",
+        "docs/guides/monitoring.md",
     ] {
         let text = std::fs::read_to_string(workspace().join(file)).unwrap();
         let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
