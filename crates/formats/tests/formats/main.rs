@@ -4,6 +4,7 @@ mod admission;
 mod annotations;
 mod binding;
 mod builds;
+mod catalog;
 mod cel;
 mod edits;
 mod exceptions;

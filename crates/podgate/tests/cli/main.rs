@@ -19,6 +19,7 @@ mod policy_tests;
 mod review;
 mod schema;
 mod serve;
+mod stored;
 mod suggest;
 mod yunikorn;
 

@@ -35,7 +35,11 @@ fn the_scheduler_judges_the_merged_configuration() {
     for review in [Review::create(&other), Review::create(&broken).namespace("batch"), unchanged] {
         server.validate(&review).admitted();
     }
-    assert_eq!(server.post("/validate-conf", &Review::create(&broken)).denial(), "no root queue");
+    let refused = server.post("/validate-conf", &Review::create(&broken));
+    assert_eq!(
+        refused.response["status"]["message"],
+        "no root queue [policy p, rule yunikorn/configuration]"
+    );
     let call = scheduler.calls().remove(0);
     assert_eq!([call.method, call.target], ["POST", "/ws/v1/validate-conf"]);
     assert_eq!(call.content_type.as_deref(), Some("application/json"));
