@@ -10,6 +10,7 @@ mod mutex;
 pub mod names;
 pub mod pages;
 pub mod policies;
+mod release;
 mod runtime;
 pub mod survey;
 pub mod world;
@@ -24,6 +25,7 @@ use kube::{Client, Config};
 
 pub use self::calls::{FIELD_MANAGER, attempt, cause, in_time, patch_params, plainly, post_params};
 pub use self::mutex::lock;
+pub use self::release::{NoRelease, release};
 pub use self::runtime::runtime;
 
 /// The flags that name a cluster.

@@ -17,7 +17,7 @@ pub use find::{find, find_policies, or_default};
 use memchr::memmem;
 use podgate_document::{Arena, Document, ReadError, Source, Value};
 use podgate_engine::Manifest;
-pub use policies::{Loaded, PolicyArgs};
+pub use policies::{ClusterRelease, Loaded, PolicyArgs};
 pub use policy_files::check_mounted_key;
 pub use problem::{Place, Problem, Problems};
 pub use progress::Progress;

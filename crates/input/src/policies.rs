@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU16, Ordering};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use foldhash::HashSet;
@@ -35,6 +36,24 @@ pub struct PolicyArgs {
     /// The Kubernetes release to predict [default: the cluster's, else the newest]
     #[arg(long = "kubernetes-version", value_name = "1.NN")]
     pub release: Option<Release>,
+    /// What a connected command has learnt from its cluster.
+    #[arg(skip)]
+    pub cluster_release: ClusterRelease,
+}
+
+/// A cluster's release. Every copy of the flags shares it, as it can change while a server runs.
+#[derive(Clone, Debug, Default)]
+pub struct ClusterRelease(Arc<AtomicU16>);
+
+impl ClusterRelease {
+    /// Records the cluster's answer.
+    pub fn set(&self, release: Release) {
+        self.0.store(release.minor(), Ordering::Relaxed);
+    }
+
+    fn get(&self) -> Option<Release> {
+        Some(self.0.load(Ordering::Relaxed)).filter(|&minor| minor > 0).map(Release::v1)
+    }
 }
 
 /// A policy set, and the file of each document that went into it.
@@ -52,6 +71,11 @@ fn actions() -> impl TypedValueParser<Value = Action> {
 }
 
 impl PolicyArgs {
+    /// The release that the flag names, or else the cluster's.
+    pub fn known_release(&self) -> Option<Release> {
+        self.release.or_else(|| self.cluster_release.get())
+    }
+
     /// Loads the policies, and prints what their author should know. Given objects that name no
     /// namespace are put in `namespace`.
     pub fn load(&self, namespace: &str) -> Result<PolicySet, Problems> {
@@ -106,7 +130,7 @@ impl PolicyArgs {
             namespace: namespace.into(),
             action: self.action,
             warn: self.warn.clone(),
-            release: self.release.unwrap_or_default(),
+            release: self.known_release().unwrap_or_default(),
             ..LoadOptions::default()
         };
         match podgate_formats::load(&arena, &values, &options) {

@@ -2,6 +2,7 @@
 
 use podgate_document::Value;
 use podgate_engine::{Action, Finding, Findings, View};
+use podgate_kubernetes::daemon_taints;
 use podgate_kubernetes::words::quoted;
 
 const CONTROLLERS: [&str; 2] =
@@ -10,12 +11,7 @@ const CONTROLLERS: [&str; 2] =
 /// For a pod from the real controller, the toleration that this gave it for a key.
 pub(super) fn own_toleration<'a>(view: &View<'a>, key: &str) -> Option<Value<'a>> {
     let (pod, _) = view.pod().filter(|_| is_from_controller(view))?;
-    let effect = match key.strip_prefix("node.kubernetes.io/")? {
-        "not-ready" | "unreachable" => "NoExecute",
-        "disk-pressure" | "memory-pressure" | "pid-pressure" | "unschedulable" => "NoSchedule",
-        "network-unavailable" if pod.spec.value().get("hostNetwork").is_true() => "NoSchedule",
-        _ => return None,
-    };
+    let &(_, effect) = daemon_taints(pod.spec.value()).iter().find(|(taint, _)| *taint == key)?;
     let is_it = |toleration: &Value| {
         ["key", "operator", "effect"].map(|field| toleration.get(field).text())
             == [key, "Exists", effect]
@@ -28,10 +24,9 @@ pub(super) fn own_toleration<'a>(view: &View<'a>, key: &str) -> Option<Value<'a>
 fn is_from_controller(view: &View<'_>) -> bool {
     let mut owners = view.request.object.get("metadata").get("ownerReferences").items().iter();
     CONTROLLERS.contains(&view.request.user.name)
-        && (is_predicted(view)
-            || owners.any(|owner| {
+        && owners.any(|owner| {
                 owner.get("controller").is_true() && owner.get("kind").text() == "DaemonSet"
-            }))
+            })
 }
 
 fn is_predicted(view: &View<'_>) -> bool {

@@ -6,10 +6,8 @@
 use podgate_document::Value;
 use podgate_engine::{Answer, View};
 use podgate_kubernetes::api::quantity;
-use podgate_kubernetes::{Kind, Pod, Quantity};
-
-/// Where the API server notes what it has filled in: `LimitRanger plugin set: cpu, memory limit for ...`.
-const ANNOTATION: &str = "kubernetes.io/limit-ranger";
+use podgate_kubernetes::plugins::{LIMIT_RANGE, LIMIT_RANGER_ANNOTATION};
+use podgate_kubernetes::{Pod, Quantity};
 
 pub(super) struct LimitRanges<'a> {
     limits: Vec<Value<'a>>,
@@ -19,11 +17,11 @@ pub(super) struct LimitRanges<'a> {
 
 impl<'a> LimitRanges<'a> {
     pub fn of(view: &View<'a>, pod: &Pod<'a>) -> Answer<Self> {
-        let ranges = view.facts.objects(Kind::core("LimitRange"), view.request.namespace)?;
+        let ranges = view.facts.objects(LIMIT_RANGE, view.request.namespace)?;
         let limits = ranges
             .iter()
             .flat_map(|range| range.open(view.arena).get("spec").get("limits").items());
-        let note = pod.annotations().value().get(ANNOTATION).text();
+        let note = pod.annotations().value().get(LIMIT_RANGER_ANNOTATION).text();
         let parts = note
             .strip_prefix("LimitRanger plugin set: ")
             .into_iter()

@@ -84,6 +84,8 @@ impl Reader<'_> {
             let is_opaque =
                 key == "managedFields" || key == "status" && property["$ref"].is_string();
             let of = if is_opaque { "Any".into() } else { self.type_of(property)? };
+            // Every other list of resources is rounded.
+            let of = if key == "podFixed" { of.replace("Amount", "Quantity") } else { of };
             let new = Field {
                 of: String::new(),
                 required: required.iter().any(|name| name == key),

@@ -6,7 +6,7 @@ use podgate_document::{Arena, Entry, Value};
 use super::MadeUp;
 use super::defaults::{self, workload::TEMPLATE_GENERATION};
 use super::edit::{EMPTY, Edit};
-use super::resources::{CONTAINER_LISTS, qos_class};
+use super::resources::qos_class;
 use super::schema::Schema;
 use crate::Release;
 
@@ -115,10 +115,8 @@ fn pod(pod: &mut Edit<'_>) {
         if spec.has("affinity") || spec.has("topologySpreadConstraints") {
             merge_label_keys(spec, metadata.get("labels"));
         }
-        if spec.since(30) && spec.get("os.name").text() != "windows" {
-            copy_app_armor_annotations(spec, metadata.get("annotations"));
-        }
     });
+    super::app_armor::sync(pod);
 }
 
 /// Turns each term's `matchLabelKeys` and `mismatchLabelKeys` into requirements of its selector.
@@ -154,42 +152,6 @@ fn merge_label_keys<'a>(spec: &mut Edit<'a>, labels: Value<'a>) {
     if spec.since(34) {
         spec.each("topologySpreadConstraints", merge);
     }
-}
-
-fn copy_app_armor_annotations<'a>(spec: &mut Edit<'a>, annotations: Value<'a>) {
-    const PREFIX: &str = "container.apparmor.security.beta.kubernetes.io/";
-
-    let profiles: HashMap<_, _> = (annotations.entries().iter())
-        .filter_map(|(key, value)| {
-            Some((key.strip_prefix(PREFIX)?, app_armor_field(spec.arena, value.text())?))
-        })
-        .collect();
-    if profiles.is_empty() {
-        return;
-    }
-    let inherited = spec.get("securityContext.appArmorProfile");
-    for list in CONTAINER_LISTS {
-        spec.each(list, |container| {
-            if let Some(&profile) = profiles.get(container.get("name").text())
-                && profile != inherited
-            {
-                container
-                    .within("securityContext", |context| context.fill("appArmorProfile", profile));
-            }
-        });
-    }
-}
-
-fn app_armor_field<'a>(arena: &'a Arena, annotation: &'a str) -> Option<Value<'a>> {
-    let is_valid = |name: &str| (1..4096).contains(&name.len()) && name.trim() == name;
-    Some(match annotation {
-        "runtime/default" => arena.map([("type", "RuntimeDefault".into())]),
-        "unconfined" => arena.map([("type", "Unconfined".into())]),
-        _ => {
-            let name = annotation.strip_prefix("localhost/").filter(|name| is_valid(name))?;
-            arena.map([("type", "Localhost".into()), ("localhostProfile", name.into())])
-        }
-    })
 }
 
 /// Ties a Job to its pods by labels.

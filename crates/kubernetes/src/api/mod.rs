@@ -10,6 +10,7 @@
 //!
 //! No step here fails, loses an unknown field or a wrongly typed value, or moves an item of a list.
 
+mod app_armor;
 mod create;
 pub(crate) mod defaults;
 pub(crate) mod edit;

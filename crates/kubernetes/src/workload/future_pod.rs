@@ -12,6 +12,21 @@ use crate::{Kind, Release};
 const REVISION: &str = "controller-revision-hash";
 const COMPLETION_INDEX: &str = "batch.kubernetes.io/job-completion-index";
 
+/// The taints that a DaemonSet's controller has a pod tolerate for ever, each with its effect.
+pub fn daemon_taints(spec: Value<'_>) -> &'static [(&'static str, &'static str)] {
+    const TAINTS: [(&str, &str); 7] = [
+        ("node.kubernetes.io/not-ready", "NoExecute"),
+        ("node.kubernetes.io/unreachable", "NoExecute"),
+        ("node.kubernetes.io/disk-pressure", "NoSchedule"),
+        ("node.kubernetes.io/memory-pressure", "NoSchedule"),
+        ("node.kubernetes.io/pid-pressure", "NoSchedule"),
+        ("node.kubernetes.io/unschedulable", "NoSchedule"),
+        ("node.kubernetes.io/network-unavailable", "NoSchedule"),
+    ];
+    // A pod on the host's network can do without the pods' own.
+    if spec.get("hostNetwork").is_true() { &TAINTS } else { &TAINTS[..TAINTS.len() - 1] }
+}
+
 /// The controller of one workload.
 #[derive(Clone, Copy)]
 pub struct Controller<'a> {
@@ -134,15 +149,6 @@ impl<'a> Controller<'a> {
 
     /// A daemon is tied to its node, and tolerates what may ail the node.
     fn daemon(&self, pod: &mut Edit<'a>) {
-        const TAINTS: [(&str, &str); 7] = [
-            ("node.kubernetes.io/not-ready", "NoExecute"),
-            ("node.kubernetes.io/unreachable", "NoExecute"),
-            ("node.kubernetes.io/disk-pressure", "NoSchedule"),
-            ("node.kubernetes.io/memory-pressure", "NoSchedule"),
-            ("node.kubernetes.io/pid-pressure", "NoSchedule"),
-            ("node.kubernetes.io/unschedulable", "NoSchedule"),
-            ("node.kubernetes.io/network-unavailable", "NoSchedule"),
-        ];
         let arena = self.arena;
         let generation = self.workload.get("metadata").get("annotations").find(TEMPLATE_GENERATION);
         label(
@@ -154,8 +160,7 @@ impl<'a> Controller<'a> {
         );
         pod.within("spec", |spec| {
             let mut tolerations = spec.get("tolerations").items().to_vec();
-            let count = TAINTS.len() - usize::from(!spec.get("hostNetwork").is_true());
-            for &(key, effect) in &TAINTS[..count] {
+            for &(key, effect) in daemon_taints(spec.value) {
                 let endless = arena.map([
                     ("key", key.into()),
                     ("operator", "Exists".into()),

@@ -5,7 +5,7 @@ mod future_pod;
 mod order;
 
 pub use custom::CustomWorkload;
-pub use future_pod::Controller;
+pub use future_pod::{Controller, daemon_taints};
 pub use order::{Positions, in_written_order};
 use podgate_document::{Arena, Node, Value};
 

@@ -3,6 +3,7 @@
 mod files;
 mod permissions;
 mod record;
+mod release;
 mod reloader;
 mod status;
 mod vetting;
@@ -71,6 +72,9 @@ impl LiveArgs {
         replica: Option<&Replica>,
     ) -> Result<(Files, PolicySet)> {
         self.check_flags(replica.is_some())?;
+        if let Some(replica) = replica {
+            release::ask(&replica.client, args).await;
+        }
         let problems = match args.files().and_then(|files| Files::load(args, files)) {
             Ok(loaded) => return Ok(loaded),
             Err(problems) => problems,
@@ -139,7 +143,8 @@ impl LiveArgs {
         let watches = replica.map(|replica| {
             Watches::start(&replica.client, !self.no_cluster_policies, &self.source)
         });
-        let inputs = Inputs { files, watches, needs_crds: self.cluster_policies, missing, record };
+        let release = release::follow(replica.map(|replica| replica.client.clone()), args.clone());
+        let inputs = Inputs { files, release, watches, needs_crds: self.cluster_policies, missing, record };
         let outputs = Outputs {
             webhook: Arc::clone(webhook),
             sets: new_sets,

@@ -9,6 +9,7 @@ use podgate_cluster::install::{PolicyLine, State};
 use podgate_cluster::policies::{Outcome, PolicyResource, Resolver, format_named};
 use podgate_engine::{PolicySet, Role};
 use podgate_input::{File, Loaded};
+use podgate_kubernetes::Release;
 use tokio::sync::watch::{Receiver, Sender};
 use tokio::task::block_in_place;
 
@@ -24,6 +25,8 @@ const FILES: &str = "files";
 
 pub struct Inputs {
     pub files: Receiver<Files>,
+    /// No set is compiled until the cluster has told it.
+    pub release: Receiver<Option<Release>>,
     pub watches: Option<Watches>,
     pub needs_crds: bool,
     pub missing: Receiver<Missing>,
@@ -84,14 +87,15 @@ impl Reloader {
             let (resources, is_complete) =
                 watches.as_mut().map_or((Vec::new(), true), |w| w.resources(*needs_crds));
             // Once it serves, a kind that cannot be listed must not hold up changes to the others.
-            if is_complete || self.in_force.is_some() {
+            if is_complete && self.inputs.release.borrow().is_some() || self.in_force.is_some() {
                 block_in_place(|| self.update(resources, has_new_files, is_first));
                 (has_new_files, is_first) = (false, false);
             }
-            let Inputs { files, watches, missing, .. } = &mut self.inputs;
+            let Inputs { files, release, watches, missing, .. } = &mut self.inputs;
             tokio::select! {
                 Ok(()) = files.changed() => has_new_files = true,
                 Some(()) = OptionFuture::from(watches.as_mut().map(Watches::changed)) => {}
+                Ok(()) = release.changed() => has_new_files = true,
                 Ok(()) = missing.changed() => {}
                 else => return,
             }
@@ -203,7 +207,8 @@ impl Reloader {
             }
         }
         let (files, resources) = (self.inputs.files.borrow().good.len(), self.resources.len());
-        tracing::info!(files, resources, broken = self.faults.len(), "loaded policies");
+        let kubernetes = set.release().to_string();
+        tracing::info!(files, resources, broken = self.faults.len(), kubernetes, "loaded policies");
         self.outputs.sets.send_replace(Some(set));
         self.in_force = Some(state);
     }

@@ -69,6 +69,9 @@ pub fn job(job: &mut Edit<'_>) {
 /// Until 1.31, Go's JSON wrote these fields even when they were not set.
 pub fn failure_rule(rule: &mut Edit<'_>) {
     if rule.since(31) {
+        if rule.get("onPodConditions") == Value::List(&[]) {
+            rule.remove("onPodConditions");
+        }
         return;
     }
     if rule.has("onExitCodes") {

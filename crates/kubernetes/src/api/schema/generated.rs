@@ -1800,7 +1800,7 @@ pub static networking_v1_ServiceBackendPort: Struct = Struct::new(&[
 ]);
 
 pub static node_v1_Overhead: Struct = Struct::new(&[
-    field("podFixed", Map(&Amount, Granular)),
+    field("podFixed", Map(&Quantity, Granular)),
 ]);
 
 pub static node_v1_RuntimeClass: Struct = Struct::new(&[

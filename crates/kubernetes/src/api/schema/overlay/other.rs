@@ -72,7 +72,7 @@ pub static ROWS: &[Row] = &[
         ("managedBy", 32),
         ("scheduling", OFF),
     ]),
-    row(&batch_v1_PodFailurePolicyRule).then(workload::failure_rule),
+    row(&batch_v1_PodFailurePolicyRule).with(Kept, "onPodConditions").then(workload::failure_rule),
     row(&batch_v1_PodFailurePolicyOnExitCodesRequirement).with(Kept, "containerName"),
     row(&batch_v1_PodFailurePolicyOnPodConditionsPattern)
         .with(Dropped, "status")
