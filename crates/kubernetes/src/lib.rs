@@ -31,7 +31,9 @@ pub use quantity::Quantity;
 pub use release::{NotARelease, Release};
 pub use request::{Kind, Operation, Request, User};
 pub use selector::Selector;
-pub use workload::{Controller, CustomWorkload, Positions, Workload, Workloads, daemon_taints, in_written_order};
+pub use workload::{
+    Controller, CustomWorkload, Positions, Workload, Workloads, daemon_taints, in_written_order,
+};
 
 /// The API server sets this label of every Namespace to its name.
 pub const NAME_LABEL: &str = "kubernetes.io/metadata.name";

@@ -18,9 +18,6 @@ pub enum Version {
 }
 
 impl Version {
-    /// The releases that podgate's predictions are compared with.
-    pub const COMPARED: [Self; 3] = [Self::V1_29, Self::V1_32, Self::V1_34];
-
     /// As `--kubernetes-version` takes it.
     pub fn name(self) -> &'static str {
         match self {
@@ -208,7 +205,11 @@ impl ControlPlane {
             let mut command = self.component("kube-controller-manager");
             command
                 .args(FLAGS)
-                .arg("--use-service-account-credentials")
+                .args([
+                    "--use-service-account-credentials",
+                    "--kube-api-qps=1000",
+                    "--kube-api-burst=1000",
+                ])
                 .arg(format!("--controllers={}", self.options.controllers.join(",")));
             self.components.push(Process::spawn(&mut command));
         }

@@ -25,8 +25,8 @@ fn is_from_controller(view: &View<'_>) -> bool {
     let mut owners = view.request.object.get("metadata").get("ownerReferences").items().iter();
     CONTROLLERS.contains(&view.request.user.name)
         && owners.any(|owner| {
-                owner.get("controller").is_true() && owner.get("kind").text() == "DaemonSet"
-            })
+            owner.get("controller").is_true() && owner.get("kind").text() == "DaemonSet"
+        })
 }
 
 fn is_predicted(view: &View<'_>) -> bool {

@@ -51,7 +51,9 @@ fn fields_to_annotations(pod: &mut Edit<'_>) {
     let (arena, spec) = (pod.arena, pod.get("spec"));
     let containers = CONTAINER_LISTS.iter().flat_map(|list| spec.get(list).items());
     let annotations = arena.collect(containers.filter_map(|&container| {
-        let mut fields = [container, spec].into_iter().map(|it| it.get("securityContext").get("appArmorProfile"));
+        let mut fields = [container, spec]
+            .into_iter()
+            .map(|it| it.get("securityContext").get("appArmorProfile"));
         let value = match Profile::from_field(fields.find(|field| !field.is_null())?)? {
             Profile::RuntimeDefault => "runtime/default",
             Profile::Unconfined => "unconfined",

@@ -154,13 +154,13 @@ pub fn validate<'a>(objects: &Objects<'a>, pod: Node<'a>) -> Vec<Refusal<'a>> {
     let limits = objects.limit_ranges.iter().flat_map(|&range| limit_ranger::validate(spec, range));
     let account =
         if is_mirror { None } else { service_account::validate(pod, objects.service_account) };
-    let others = [
-        (Plugin::ServiceAccount, account),
-        (Plugin::Priority, priority::validate(spec, objects.priority_class)),
-        (Plugin::RuntimeClass, runtime_class::validate(spec, objects.runtime_class)),
-    ];
-    let others = others.into_iter().filter_map(|(plugin, fault)| Some((plugin, fault?)));
-    limits.map(|fault| (Plugin::LimitRanger, fault)).chain(others).collect()
+    let priority = priority::validate(spec, objects.priority_class);
+    let runtime = runtime_class::validate(spec, objects.runtime_class);
+    (limits.map(|fault| (Plugin::LimitRanger, fault)))
+        .chain(account.map(|fault| (Plugin::ServiceAccount, fault)))
+        .chain(priority.map(|fault| (Plugin::Priority, fault)))
+        .chain(runtime.into_iter().map(|fault| (Plugin::RuntimeClass, fault)))
+        .collect()
 }
 
 /// The DefaultTolerationSeconds plugin.

@@ -54,35 +54,40 @@ fn covers(wide: Value<'_>, narrow: Value<'_>) -> bool {
             && takes_value
 }
 
-pub(super) fn validate<'a>(spec: Node<'a>, class: Lookup<'a>) -> Option<Invalid<'a>> {
-    let (name, overhead) = (spec.get("runtimeClassName"), spec.get("overhead"));
+pub(super) fn validate<'a>(spec: Node<'a>, class: Lookup<'a>) -> Vec<Invalid<'a>> {
+    let name = spec.get("runtimeClassName");
     let class = match (class, name.as_str()) {
         (_, None) => Value::Null,
         (Lookup::Found(class), _) => class,
-        (Lookup::Unknown, _) => return None,
+        (Lookup::Unknown, _) => return Vec::new(),
         (Lookup::Missing, Some(missing)) => {
-            return Some(name.invalid(format_args!(
+            return vec![name.invalid(format_args!(
                 "pod rejected: RuntimeClass {} not found",
                 Quoted(missing)
-            )));
+            ))];
         }
     };
-    let fixed = class.get("overhead").get("podFixed");
-    let is_same = |&(name, amount): &_| quantity(amount) == quantity(overhead.value().get(name));
-    if overhead.entries().len() != fixed.entries().len() || !fixed.entries().iter().all(is_same) {
-        return Some(overhead.invalid(match class.get("overhead") {
-            Value::Null => {
-                "pod rejected: Pod Overhead set without corresponding RuntimeClass defined Overhead"
-            }
-            _ => "pod rejected: Pod's Overhead doesn't match RuntimeClass's defined Overhead",
-        }));
-    }
     let wanted = bulk::key_finder(class.get("scheduling").get("nodeSelector"));
-    spec.get("nodeSelector").entries().find_map(|(key, own)| {
+    let conflicts = spec.get("nodeSelector").entries().filter_map(|(key, own)| {
         let wanted = wanted(key).filter(|wanted| *wanted != own.value())?.text();
         Some(own.invalid(format_args!(
             "conflict: runtimeClass.scheduling.nodeSelector[{key}] = {wanted}; pod.spec.nodeSelector[{key}] = {}",
             own.text()
         )))
-    })
+    });
+    wrong_overhead(spec.get("overhead"), class.get("overhead"))
+        .into_iter()
+        .chain(conflicts)
+        .collect()
+}
+
+fn wrong_overhead<'a>(own: Node<'a>, wanted: Value<'a>) -> Option<Invalid<'a>> {
+    let fixed = wanted.get("podFixed").entries();
+    let is_same = |&(name, amount): &_| quantity(amount) == quantity(own.value().get(name));
+    let why = match wanted {
+        _ if own.entries().len() == fixed.len() && fixed.iter().all(is_same) => return None,
+        Value::Null => "Pod Overhead set without corresponding RuntimeClass defined Overhead",
+        _ => "Pod's Overhead doesn't match RuntimeClass's defined Overhead",
+    };
+    Some(own.invalid(format_args!("pod rejected: {why}")))
 }

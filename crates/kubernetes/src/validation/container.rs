@@ -39,7 +39,8 @@ impl<'a> Faults<'a> {
             true => (' '..='~').contains(&c) && c != '=',
             false => c.is_ascii_alphanumeric() || "-._".contains(c),
         };
-        if self.required(name) && !name.text().chars().all(is_legal) {
+        let starts_well = is_relaxed || !name.text().starts_with(|c: char| c.is_ascii_digit());
+        if self.required(name) && !(starts_well && name.text().chars().all(is_legal)) {
             self.invalid(name, "not a valid environment variable name");
         }
         if let Some(source) = variable.get("valueFrom").present() {

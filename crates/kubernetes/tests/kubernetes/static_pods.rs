@@ -139,6 +139,21 @@ fn an_invalid_pod_is_refused_with_its_cause() {
             "container not found",
         ),
         (changed("/spec/containers", json!([])), "spec.containers: Required value"),
+        (etcd("schedulingGates: [{name: a}]"), "until all schedulingGates have been cleared"),
+        (
+            changed(
+                "/spec/containers",
+                yaml("[{name: a, image: a, volumeMounts: [{name: b, mountPath: /b}]}]"),
+            ),
+            "Not found",
+        ),
+        (
+            changed(
+                "/spec/containers",
+                yaml("[{name: a, image: a, resources: {requests: {cpu: 2}, limits: {cpu: 1}}}]"),
+            ),
+            "cpu limit of 1",
+        ),
         (etcd("hostPID: 'true'"), "expected a boolean"),
         (etcd("initContainers: [{name: etcd, image: a}]"), "Duplicate value"),
     ] {
@@ -178,4 +193,35 @@ fn the_mirror_pod_names_the_hash_and_is_owned_by_the_node() {
     let owner = "[{apiVersion: v1, kind: Node, name: Node-A, uid: n-1, controller: true}]";
     assert_eq!(metadata["ownerReferences"], yaml(owner));
     assert_eq!(json!(pod.mirror(None))["metadata"].get("ownerReferences"), None);
+}
+
+#[test]
+fn a_real_kubelets_hash_and_the_clusters_additions_are_no_change() {
+    let mut running = read(FILE, &etcd("")).unwrap();
+    (running["metadata"]["uid"], running["metadata"]["annotations"][HASH]) =
+        (json!("real"), json!("real"));
+    let mut stored = running.clone();
+    let (metadata, note) =
+        (&mut stored["metadata"], "LimitRanger plugin set: cpu, memory request for container etcd");
+    (metadata["resourceVersion"], metadata["annotations"]["kubernetes.io/limit-ranger"]) =
+        (json!("7"), json!(note));
+    metadata["annotations"]["kubernetes.io/config.mirror"] = json!("real");
+    let spec = &mut stored["spec"];
+    spec["containers"][0]["resources"] = yaml("{requests: {cpu: 100m, memory: 1Gi}}");
+    (spec["priority"], spec["priorityClassName"], spec["preemptionPolicy"]) =
+        (json!(10), json!("usual"), json!("Never"));
+
+    for previous in [running, stored] {
+        assert!(!succeed(&previous, &etcd("")).1, "{previous}");
+        assert!(succeed(&previous, &etcd("hostNetwork: true")).1, "{previous}");
+    }
+}
+
+#[test]
+fn an_older_kubelet_runs_a_pod_that_refers_to_an_object() {
+    let older = Kubelet { release: Release::v1(33), ..FILE };
+    assert_eq!(
+        read(older, &etcd("serviceAccountName: a")).unwrap()["spec"]["serviceAccountName"],
+        "a"
+    );
 }

@@ -12,7 +12,9 @@ mod mutation;
 mod neighbours;
 mod operations;
 mod pod_security;
+mod prediction;
 mod recipes;
+mod releases;
 mod report;
 mod webhook;
 

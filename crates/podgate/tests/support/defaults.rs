@@ -93,7 +93,9 @@ fn with_stand_ins(written: &Value, mut seen: Value) -> String {
     let is_unwritten =
         |pointer: &str| written.pointer(pointer).is_none_or(|v| v.is_null() || v == "");
     for (pointer, value) in node_ports.chain(fixed.map(|(at, value)| (at.to_owned(), value))) {
-        if let Some(slot) = seen.pointer_mut(&pointer).filter(|it| !it.is_null() && is_unwritten(&pointer)) {
+        if let Some(slot) =
+            seen.pointer_mut(&pointer).filter(|it| !it.is_null() && is_unwritten(&pointer))
+        {
             *slot = value;
         }
     }

@@ -144,7 +144,8 @@ impl LiveArgs {
             Watches::start(&replica.client, !self.no_cluster_policies, &self.source)
         });
         let release = release::follow(replica.map(|replica| replica.client.clone()), args.clone());
-        let inputs = Inputs { files, release, watches, needs_crds: self.cluster_policies, missing, record };
+        let inputs =
+            Inputs { files, release, watches, needs_crds: self.cluster_policies, missing, record };
         let outputs = Outputs {
             webhook: Arc::clone(webhook),
             sets: new_sets,

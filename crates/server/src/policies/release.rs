@@ -21,7 +21,10 @@ pub async fn ask(client: &Client, args: &PolicyArgs) {
     match timeout(PATIENCE, release(client)).await {
         Ok(Ok(release)) => args.cluster_release.set(release),
         Ok(Err(NoRelease::Untold(error))) if args.known_release().is_none() => {
-            tracing::warn!(error, "the cluster does not tell its release, so it is taken to be the newest");
+            tracing::warn!(
+                error,
+                "the cluster does not tell its release, so it is taken to be the newest"
+            );
             args.cluster_release.set(Release::NEWEST);
         }
         // The watches report an API server that cannot be reached.
