@@ -6,6 +6,7 @@
 pub mod autogen;
 mod conditions;
 mod host;
+mod kind_pattern;
 mod matching;
 mod mutate;
 mod pattern;
@@ -16,7 +17,8 @@ mod variables;
 
 pub use conditions::Conditions;
 pub use host::{Host, Roles};
-pub use matching::{KindPattern, Match, Subject, WildSelector};
+pub use kind_pattern::KindPattern;
+pub use matching::{Match, Subject, WildSelector};
 pub use mutate::Mutation;
 pub use podgate_jmespath::{Environment, Error, Result};
 pub use reader::{Read, Reader, UsedResource, Uses, known_fields, list};

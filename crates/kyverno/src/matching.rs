@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use podgate_document::{Node, Value};
 use podgate_jmespath::wildcard::{self, any_matches};
-use podgate_kubernetes::{Kind, Operation, Selector};
+use podgate_kubernetes::{Operation, Selector};
 use serde::Deserialize;
 
-use crate::{Read, Reader, Result, Scope, known_fields, list};
+use crate::{KindPattern, Read, Reader, Result, Scope, known_fields, list};
 
 /// One `match` or `exclude`.
 #[derive(Debug, Default)]
@@ -47,20 +47,6 @@ struct Resources {
     selector: Option<WildSelector>,
     namespace_selector: Option<WildSelector>,
     operations: Vec<Operation>,
-}
-
-/// `[[group/]version/]Kind[/subresource]`, with wildcards.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(from = "String")]
-pub struct KindPattern {
-    /// `*` where none is written.
-    pub group: String,
-    /// `*` where none is written.
-    pub version: String,
-    /// The kind's name.
-    pub kind: String,
-    /// Empty where none is written.
-    pub subresource: String,
 }
 
 /// A label selector whose `matchLabels` may hold wildcards.
@@ -202,16 +188,15 @@ impl Filter {
 impl Resources {
     fn match_request<'a>(&self, scope: Scope<'_, 'a>) -> Result<'a, bool> {
         let request = scope.host.request();
-        let is_kind = self.kinds.is_empty()
-            || self.kinds.iter().any(|kind| kind.matches(request.kind, request.subresource));
+        let is_kind = self.kinds.is_empty() || self.kinds.iter().any(|kind| kind.matches(request));
         if !is_kind || !(self.operations.is_empty() || self.operations.contains(&scope.operation)) {
             return Ok(false);
         }
         let metadata = scope.subject().get("metadata");
         let name = || {
-            Some(metadata.get("name").text())
-                .filter(|name| !name.is_empty())
-                .unwrap_or(metadata.get("generateName").text())
+            let names =
+                [metadata.get("name").text(), metadata.get("generateName").text(), request.name];
+            names.into_iter().find(|name| !name.is_empty()).unwrap_or_default()
         };
         let is_namespace = request.kind.is("", "Namespace");
         let namespace = || if is_namespace { name() } else { request.namespace };
@@ -245,51 +230,5 @@ impl WildSelector {
     /// Whether it selects an object with these labels.
     pub fn matches(&self, labels: Value<'_>) -> bool {
         has_all(&self.match_labels, labels) && self.match_expressions.matches(labels)
-    }
-}
-
-impl From<String> for KindPattern {
-    fn from(text: String) -> Self {
-        let (head, last) =
-            text.rsplit_once('/').map_or((None, &*text), |(head, last)| (Some(head), last));
-        let parts: Vec<_> =
-            head.into_iter().flat_map(|head| head.split('/')).chain(last.split('.')).collect();
-        let is_version = |part: &str| {
-            let stage = part
-                .strip_prefix('v')
-                .and_then(|rest| rest.strip_prefix(|c: char| c.is_ascii_digit()));
-            part == "*"
-                || stage.is_some_and(|stage| {
-                    matches!(
-                        stage.trim_end_matches(|c: char| c.is_ascii_digit()),
-                        "" | "alpha" | "beta"
-                    )
-                })
-        };
-        let [group, version, kind, subresource] = match *parts {
-            [kind] => ["*", "*", kind, ""],
-            ["*", last] if last == last.to_lowercase() => ["*", "*", "*", last],
-            [version, kind] if is_version(version) => ["*", version, kind, ""],
-            [kind, subresource] => ["*", "*", kind, subresource],
-            [version, kind, subresource] if is_version(version) => {
-                ["*", version, kind, subresource]
-            }
-            [group, version, kind] => [group, version, kind, ""],
-            [group, version, kind, subresource] => [group, version, kind, subresource],
-            _ => [""; 4],
-        }
-        .map(String::from);
-        Self { group, version, kind, subresource }
-    }
-}
-
-impl KindPattern {
-    /// A pattern that covers pods also covers their ephemeral containers.
-    fn matches(&self, kind: Kind<'_>, subresource: &str) -> bool {
-        wildcard::matches(&self.kind, kind.name)
-            && wildcard::matches(&self.group, kind.group)
-            && wildcard::matches(&self.version, kind.version)
-            && (wildcard::matches(&self.subresource, subresource)
-                || kind == Kind::POD && subresource == "ephemeralcontainers")
     }
 }

@@ -1,9 +1,20 @@
 //! What compiling a policy gathers, and checks that all its parts share.
 
+use std::collections::BTreeSet;
+
 use podgate_document::{Invalid, Node, Value, nearest};
 
 /// A part of a policy, or what is wrong with it.
 pub type Read<'d, T> = Result<T, Invalid<'d>>;
+
+const BUILT_IN: [&str; 6] = [
+    "request",
+    "serviceAccountName",
+    "serviceAccountNamespace",
+    "images",
+    "element",
+    "elementIndex",
+];
 
 /// Goes along while one policy is compiled.
 #[derive(Debug, Default)]
@@ -12,6 +23,8 @@ pub struct Reader<'d> {
     pub uses: Uses,
     /// Look-ups that podgate does not make. Only a test, which stands in for them, may go on.
     pub unsupported: Vec<Invalid<'d>>,
+    pub(crate) defined_variables: BTreeSet<Box<str>>,
+    pub(crate) read_variables: BTreeSet<Box<str>>,
 }
 
 /// What a policy reads beside the request.
@@ -39,6 +52,13 @@ pub struct UsedResource {
 }
 
 impl<'d> Reader<'d> {
+    /// The variables that are read, but are neither built in nor in any context.
+    pub fn undefined_variables(&self) -> impl Iterator<Item = &str> {
+        let unknown = self.read_variables.difference(&self.defined_variables).map(|name| &**name);
+        unknown
+            .filter(|name| !BUILT_IN.contains(&name.trim_end_matches(|c: char| c.is_ascii_digit())))
+    }
+
     /// Notes that `node` asks for something that podgate does not do.
     pub fn refuse(&mut self, node: Node<'d>, what: &str) {
         self.unsupported.push(node.invalid(format_args!("podgate does not support {what}")));

@@ -6,7 +6,7 @@ use podgate_document::{Node, Path, Value};
 use podgate_kubernetes::Operation;
 
 use crate::pattern::{Mismatch, Pattern, Severity};
-use crate::variables::{Element, Query, Template};
+use crate::variables::{Query, Template, elements};
 use crate::{Conditions, Context, Error, Read, Reader, Result, Scope, known_fields, list};
 
 /// A `pattern`, `anyPattern`, `deny` or `foreach`, with its message.
@@ -108,7 +108,7 @@ impl<'d> Reader<'d> {
             ],
         )?;
         Ok(Loop {
-            list: self.query(node.get("list"))?,
+            list: self.list_query(node.get("list"))?,
             context: self.context(node.get("context"))?,
             preconditions: self.conditions(node.get("preconditions"))?,
             element_scope: node.get("elementScope").decode()?,
@@ -122,22 +122,12 @@ fn compile(written: Value<'_>, is_any: bool) -> Vec<Pattern> {
     patterns.iter().copied().map(Pattern::new).collect()
 }
 
-/// The items that a loop visits, with their indexes. What is no list counts as one item.
-pub(crate) fn elements<'a>(
-    list: &Query,
-    scope: Scope<'_, 'a>,
-) -> Result<'a, (Vec<Element<'a>>, usize)> {
-    let items = match list.run(scope, None)? {
-        Value::List(items) => items,
-        other => std::slice::from_ref(scope.arena().alloc(other)),
-    };
-    scope.spend(items.len())?;
-    let depth = scope.depth();
-    let elements = items.iter().enumerate().map(|(index, &value)| Element { value, index, depth });
-    Ok((elements.filter(|element| !element.value.is_null()).collect(), items.len()))
-}
-
 impl Validation {
+    /// Whether it is a `pattern` or an `anyPattern`, which a delete never fails.
+    pub fn is_pattern(&self) -> bool {
+        matches!(self.body, Body::Patterns { .. })
+    }
+
     /// None where nothing was judged, as in a loop over no items.
     pub fn run<'a>(&self, rule: &str, scope: Scope<'_, 'a>) -> Result<'a, Option<Verdict<'a>>> {
         Run { rule, message: self.message.as_ref() }.body(&self.body, scope, None)

@@ -24,15 +24,22 @@ pub(super) fn compile<'d>(
     document: Node<'d>,
     default_namespace: &str,
     exceptions: &Exceptions,
-) -> Read<'d, (Compiled, Option<String>)> {
+) -> Read<'d, (Compiled, Vec<String>)> {
     let mut reader = Reader::default();
     let policy = Policy::read(document, default_namespace, exceptions, &mut reader)?;
-    if let Some(refusal) = reader.unsupported.into_iter().next() {
+    if let Some(refusal) = reader.unsupported.first().cloned() {
         return Err(refusal);
     }
     let (header, filters, mut requests) =
         (&policy.header, Filters::of(document)?, policy.requests());
-    let note = filters.prune(&header.name, &header.tenant, &mut requests);
+    let undefined = reader.undefined_variables().map(|variable| {
+        format!(
+            "the policy `{}` reads the variable `{variable}`, which nothing defines",
+            header.name
+        )
+    });
+    let notes =
+        undefined.chain(filters.prune(&header.name, &header.tenant, &mut requests)).collect();
     let needs = Needs {
         requests,
         look_ups: look_ups(&reader.uses, &header.tenant),
@@ -47,7 +54,7 @@ pub(super) fn compile<'d>(
     let switches = [spec.get("admission"), spec.get("evaluation").get("admission").get("enabled")];
     let is_for_admission = switches.iter().all(|switch| switch.as_bool() != Some(false));
     let rule = KyvernoRule { policy, filters, is_for_admission };
-    Ok((Compiled::new(described, Stage::General, rule).needing(needs), note))
+    Ok((Compiled::new(described, Stage::General, rule).needing(needs), notes))
 }
 
 fn look_ups(uses: &Uses, tenant: &str) -> Vec<LookUp> {
@@ -101,7 +108,7 @@ impl KyvernoRule {
         findings: &mut Findings<'a>,
     ) {
         findings.mark_judged();
-        let Outcome { rule, status, message, path, action, exception, annotations } = outcome;
+        let Outcome { rule, status, message, path, action, exception } = outcome;
         if !outcome.is_fault() || exception.is_some() && status == Status::Error {
             return;
         }
@@ -124,7 +131,6 @@ impl KyvernoRule {
         {
             return;
         }
-        annotations.iter().for_each(|(key, value)| findings.annotate(key, value));
         let denies = !is_waived && action.min(view.action()) == Action::Deny;
         let name = rule.name();
         finding.summary = Some(match (&self.policy.rules, denies, is_mutation) {

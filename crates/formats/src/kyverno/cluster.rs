@@ -15,7 +15,7 @@ use crate::common::cel::mutation::shape_of;
 use crate::common::cel::session::Requester;
 
 /// The steps that one policy may take on one object.
-const MAX_STEPS: usize = 10_000_000;
+pub(super) const MAX_STEPS: usize = 10_000_000;
 const BYTES_PER_STEP: usize = 16;
 
 /// What policies need beyond Kyverno's own language.

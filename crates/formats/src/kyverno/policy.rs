@@ -62,8 +62,6 @@ pub(super) struct Outcome<'a> {
     pub action: Action,
     /// The exception that spares the object. The status is then what it would have been.
     pub exception: Option<&'a str>,
-    /// The keys and values of a failed ValidatingPolicy's `auditAnnotations`.
-    pub annotations: &'a [(&'a str, &'a str)],
 }
 
 /// Receives each rule's outcome.
@@ -111,15 +109,7 @@ impl<'a> Outcome<'a> {
             }
             Err(error) => (Status::Error, cluster.arena().format(error), Path::ROOT),
         };
-        Ok(Self {
-            rule,
-            status,
-            message,
-            path,
-            action: Action::Deny,
-            exception: None,
-            annotations: &[],
-        })
+        Ok(Self { rule, status, message, path, action: Action::Deny, exception: None })
     }
 
     pub fn is_fault(&self) -> bool {

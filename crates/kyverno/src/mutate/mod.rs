@@ -9,8 +9,7 @@ use podgate_jmespath::functions::parse_yaml;
 use podgate_jmespath::weigh;
 use serde::Deserialize;
 
-use crate::validate::elements;
-use crate::variables::{Query, Template};
+use crate::variables::{Query, Template, elements};
 use crate::{Conditions, Context, Error, Read, Reader, Result, Scope, known_fields, list};
 
 /// A `patchStrategicMerge`, `patchesJson6902` or `foreach`.
@@ -84,7 +83,7 @@ impl<'d> Reader<'d> {
             Order::Descending
         };
         Ok(Loop {
-            list: self.query(node.get("list"))?,
+            list: self.list_query(node.get("list"))?,
             context: self.context(node.get("context"))?,
             preconditions: self.conditions(node.get("preconditions"))?,
             order: node.get("order").decode::<Option<_>>()?.unwrap_or(usual),

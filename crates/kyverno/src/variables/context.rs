@@ -76,12 +76,13 @@ impl<'d> Reader<'d> {
         };
         let query = Some(field.get("jmesPath"))
             .filter(|query| !query.is_null() && query.as_str() != Some(""));
-        Ok(Entry {
-            name: node.get("name").decode::<&str>()?.into(),
-            source,
-            query: query.map(|query| self.query(query)).transpose()?,
-            default: self.optional_template(field.get("default"))?,
-        })
+        let query = query.map(|query| self.query(query)).transpose()?;
+        if let (Source::Variable(None), Some(query)) = (&source, &query) {
+            self.note_variables(query);
+        }
+        let name: Box<str> = node.get("name").decode::<&str>()?.into();
+        self.defined_variables.insert(name.clone());
+        Ok(Entry { name, source, query, default: self.optional_template(field.get("default"))? })
     }
 
     fn api_call(&mut self, call: Node<'d>) -> Read<'d, Source> {

@@ -1,6 +1,7 @@
 //! `{{ variables }}`, and where their values come from.
 
 mod context;
+mod elements;
 mod images;
 mod references;
 mod scope;
@@ -8,7 +9,7 @@ mod template;
 mod text;
 
 pub use context::Context;
-pub(crate) use scope::Element;
+pub(crate) use elements::{Element, elements};
 pub use scope::{Frame, Scope, merged};
 pub(crate) use template::Template;
 pub(crate) use text::Query;

@@ -7,7 +7,7 @@ use podgate_jmespath::Variables;
 use podgate_kubernetes::Operation;
 
 use super::context::{Entry, Source};
-use super::{Context, images};
+use super::{Context, Element, images};
 use crate::{Error, Host, Result};
 
 /// How many context entries may wait for each other. Each takes a piece of the stack.
@@ -41,15 +41,6 @@ pub struct Frame<'s, 'a> {
     loaded: Vec<Cell<Option<Value<'a>>>>,
     element: Option<Element<'a>>,
     images: Cell<Option<Value<'a>>>,
-}
-
-/// The item that a `foreach` has reached.
-#[derive(Clone, Copy)]
-pub(crate) struct Element<'a> {
-    pub value: Value<'a>,
-    pub index: usize,
-    /// How many loops are around its own.
-    pub depth: usize,
 }
 
 impl<'s, 'a> Frame<'s, 'a> {

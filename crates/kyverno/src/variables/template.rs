@@ -38,7 +38,15 @@ impl<'d> Reader<'d> {
     /// JMESPath without braces around it.
     pub(crate) fn query(&mut self, node: Node<'d>) -> Read<'d, Query> {
         let query = Text::parse(node.decode()?, Path::ROOT).and_then(Query::new);
-        query.inspect(|query| self.note_paths(query)).map_err(|cause| node.invalid(cause))
+        query.map_err(|cause| node.invalid(cause))
+    }
+
+    /// The `list` of a loop. An error there would only end the loop, in silence.
+    pub(crate) fn list_query(&mut self, node: Node<'d>) -> Read<'d, Query> {
+        if node.text().trim_start().starts_with("{{") {
+            return Err(node.invalid("a `list` is written without braces"));
+        }
+        self.query(node).inspect(|query| self.note_variables(query))
     }
 
     /// `part` has its path from `whole`.
@@ -64,14 +72,18 @@ impl<'d> Reader<'d> {
         let text = references::resolve(text, whole.value(), place)
             .and_then(|text| Text::parse(&text, place));
         let text = text.map_err(|cause| whole.at(place).invalid(cause))?;
-        text.queries().for_each(|query| self.note_paths(query));
+        text.queries().for_each(|query| self.note_variables(query));
         Ok(text)
     }
 
-    fn note_paths(&mut self, query: &Query) {
-        self.uses.roles |= query.paths().iter().any(|path| {
-            matches!(path, [root, field, ..] if &**root == "request" && matches!(&**field, "roles" | "clusterRoles"))
-        });
+    /// Notes what a search of the variables reads.
+    pub(super) fn note_variables(&mut self, query: &Query) {
+        for path in query.paths() {
+            let field = path.get(1).filter(|_| &*path[0] == "request");
+            self.uses.roles |=
+                field.is_some_and(|field| matches!(&**field, "roles" | "clusterRoles"));
+            self.read_variables.insert(path[0].clone());
+        }
     }
 }
 

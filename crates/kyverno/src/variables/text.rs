@@ -4,6 +4,8 @@ use podgate_document::{Path, Step, Value};
 use podgate_jmespath::go::Json;
 use podgate_jmespath::{Expression, Root, hole, weigh};
 
+use podgate_kubernetes::words::clipped;
+
 use super::Scope;
 use crate::{Error, Result};
 
@@ -188,7 +190,10 @@ impl Query {
         let outline = source.outline(hole);
         let compiled = match Expression::parse_with_holes(&outline, source.queries().count()) {
             Err(cause) if source.as_literal().is_some() => {
-                return Err(format!("invalid JMESPath `{}`: {cause}", outline.trim()));
+                return Err(format!(
+                    "invalid JMESPath `{}`: {cause}",
+                    clipped(outline.trim(), 120)
+                ));
             }
             parsed => parsed.ok(),
         };

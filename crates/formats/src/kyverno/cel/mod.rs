@@ -142,7 +142,7 @@ impl Rules {
         else {
             return Ok(());
         };
-        let (mut exception, mut annotations) = (None, &[][..]);
+        let mut exception = None;
         let result = (|| {
             if !variant.matcher.selects_with(request, || cluster.namespace())? {
                 return Ok(None);
@@ -156,14 +156,13 @@ impl Rules {
                 Some(waiver) if waiver.reports_pass => Verdict::Pass,
                 Some(_) if !cluster.explains() || self.phase == Phase::Mutate => Verdict::Skip,
                 _ if self.phase == Phase::Mutate => variant.mutate(cluster, header, object)?,
-                _ => variant.validate(cluster, header, granted.allowances, &mut annotations)?,
+                _ => variant.validate(cluster, header, granted.allowances)?,
             }))
         })();
         if let Some(result) = result.transpose() {
             report(Outcome {
                 action: self.action,
                 exception,
-                annotations,
                 ..Outcome::of(&self.name, result, cluster)?
             });
         }

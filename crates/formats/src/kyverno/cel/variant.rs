@@ -1,6 +1,6 @@
 //! The expressions of a ValidatingPolicy or a MutatingPolicy, for pods or for one family of workloads.
 
-use podgate_cel::{Compiler, Program, Role, Scratch, Variables};
+use podgate_cel::{Compiler, Program, Scratch, Variables};
 use podgate_document::{Node, Value};
 use podgate_engine::Phase;
 use podgate_kyverno::{Error, Read, Reader, Result, Verdict};
@@ -9,7 +9,6 @@ use super::run::{Check, Given, Run, conditions, define_variables};
 use super::{library, resources};
 use crate::common::cel::matching::Matcher;
 use crate::common::cel::mutation::Mutation;
-use crate::common::cel::read::{each, expression, required};
 use crate::kyverno::cluster::Cluster;
 use crate::kyverno::policy::{FailurePolicy, Header};
 
@@ -18,7 +17,6 @@ pub(super) struct Variant {
     variables: Variables,
     conditions: Vec<Program>,
     checks: Vec<Check>,
-    annotations: Vec<(String, Program)>,
     mutations: Vec<Mutation>,
 }
 
@@ -47,15 +45,6 @@ impl Variant {
             matcher,
             conditions: conditions(&compiler, spec.get("matchConditions"))?,
             checks: Check::read_all(&compiler, spec.get("validations"))?,
-            annotations: each(
-                spec.get("auditAnnotations"),
-                &["key", "valueExpression"],
-                |annotation| {
-                    let value =
-                        expression(&compiler, annotation.get("valueExpression"), Role::Annotation)?;
-                    Ok((required(annotation.get("key"))?.into(), value))
-                },
-            )?,
             mutations: Mutation::read_all(spec.get("mutations"), &compiler)?,
             variables: compiler.finish(),
         };
@@ -65,13 +54,8 @@ impl Variant {
     }
 
     fn programs(&self) -> impl Iterator<Item = &Program> + Clone {
-        let annotations = self.annotations.iter().map(|(_, program)| program);
         let mutations = self.mutations.iter().map(|mutation| &mutation.program);
-        self.conditions
-            .iter()
-            .chain(self.checks.iter().flat_map(Check::programs))
-            .chain(annotations)
-            .chain(mutations)
+        self.conditions.iter().chain(self.checks.iter().flat_map(Check::programs)).chain(mutations)
     }
 
     /// Under `failurePolicy: Ignore`, a match condition that cannot be evaluated is false.
@@ -88,11 +72,10 @@ impl Variant {
         cluster: &dyn Cluster<'a>,
         header: &'a Header,
         allowances: Value<'a>,
-        annotations: &mut &'a [(&'a str, &'a str)],
     ) -> Result<'a, Verdict<'a>> {
         let (arena, given) = (cluster.arena(), Given { allowances, ..Given::new(cluster, header) });
         let run = given.start(&self.variables, self.programs())?;
-        let mut judge = || {
+        let judge = || {
             if !self.applies(&run, header)? {
                 return Ok(Verdict::Skip);
             }
@@ -107,16 +90,6 @@ impl Variant {
                     }
                     Some(worded) => worded,
                 }?;
-                let values = self
-                    .annotations
-                    .iter()
-                    .map(|(key, value)| Ok((key.as_str(), run.text(value)?)));
-                *annotations = arena.collect(
-                    values
-                        .collect::<Result<'a, Vec<_>>>()?
-                        .into_iter()
-                        .filter(|(_, value)| !value.is_empty()),
-                );
                 let unworded = || {
                     arena.format(format_args!("CEL expression validation failed at index {index}"))
                 };

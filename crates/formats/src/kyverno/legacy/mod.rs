@@ -6,8 +6,7 @@ mod pod_security;
 mod rule;
 
 use podgate_document::{Invalid, Node, Value};
-use podgate_engine::{Action, Phase, Requests, Target};
-use podgate_kubernetes::Operation;
+use podgate_engine::{Action, Requests};
 use podgate_kyverno::{Read, Reader, Result, Scope, Verdict, autogen, known_fields, list};
 use serde::Deserialize;
 
@@ -112,32 +111,8 @@ impl Rules {
 
     pub fn requests(&self) -> Vec<Requests> {
         let mut requests = Vec::new();
-        for (rules, phase) in
-            [(&self.mutations, Phase::Mutate), (&self.validations, Phase::Validate)]
-        {
-            for (kind, operations) in rules.iter().flat_map(|rule| rule.matches.kinds()) {
-                let writes = [Operation::Create, Operation::Update];
-                let operations = if operations.is_empty() && phase == Phase::Mutate {
-                    &writes
-                } else {
-                    operations
-                };
-                let [group, name, subresource] =
-                    [&kind.group, &kind.kind, &kind.subresource].map(|part| part.replace('?', "*"));
-                let is_pod = name == "Pod" && subresource.is_empty();
-                for subresource in
-                    [&*subresource].into_iter().chain(is_pod.then_some("ephemeralcontainers"))
-                {
-                    let wanted =
-                        Requests::new(Target::kind(&group, &name), subresource, operations)
-                            .during(phase);
-                    let wanted = Requests {
-                        version: Some(kind.version.clone()).filter(|version| version != "*"),
-                        ..wanted
-                    };
-                    requests.extend((!requests.contains(&wanted)).then_some(wanted));
-                }
-            }
+        for wanted in self.mutations.iter().chain(&self.validations).flat_map(Rule::requests) {
+            requests.extend((!requests.contains(&wanted)).then_some(wanted));
         }
         requests
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use podgate_document::{Node, Value};
+use podgate_engine::{Phase, Requests, Target};
 use podgate_kubernetes::Operation;
 use podgate_kyverno::{
     Conditions, Context, Error, Match, Mutation, Read, Reader, Result, Scope, Subject, Validation,
@@ -55,10 +56,10 @@ const MUTATE_FIELDS: &[&str] = &[
 
 pub(super) struct Rule {
     pub name: RuleName,
-    pub matches: Match,
     pub body: Body,
     pub actions: Actions,
     pub exceptions: Vec<Arc<Exception>>,
+    matches: Match,
     excludes: Match,
     context: Context,
     preconditions: Conditions,
@@ -133,6 +134,40 @@ impl Rule {
             actions,
             exceptions: Vec::new(),
         })
+    }
+
+    /// A rule that names no operations is not called for a delete that it would ignore.
+    pub fn requests(&self) -> Vec<Requests> {
+        use Operation::{Connect, Create, Update};
+        let (phase, usual): (_, &[_]) = match &self.body {
+            Body::Mutation(_) => (Phase::Mutate, &[Create, Update]),
+            Body::PodSecurity(_) => (Phase::Validate, &[Create, Update]),
+            Body::Validation(body) if body.is_pattern() => {
+                (Phase::Validate, &[Create, Update, Connect])
+            }
+            _ => (Phase::Validate, &[]),
+        };
+        let mut requests = Vec::new();
+        for (kind, operations) in self.matches.kinds() {
+            let starred = |part: &str| part.replace('?', "*");
+            let (group, subresource) = (starred(&kind.group), starred(&kind.subresource));
+            let target = match &*subresource {
+                "" => Target::kind(&group, &starred(&kind.kind)),
+                _ => Target::resource(&group, &starred(&kind.parent_resource())),
+            };
+            let operations = if operations.is_empty() { usual } else { operations };
+            let version = Some(kind.version).filter(|version| version != "*");
+            let own = Requests {
+                version,
+                ..Requests::new(target, &subresource, operations).during(phase)
+            };
+            if kind.kind == "Pod" && subresource.is_empty() {
+                requests
+                    .push(Requests { subresource: "ephemeralcontainers".into(), ..own.clone() });
+            }
+            requests.push(own);
+        }
+        requests
     }
 
     /// Where nobody is known to have asked, `match` disregards who it names. `exclude` does not.

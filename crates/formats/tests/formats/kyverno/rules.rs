@@ -113,6 +113,56 @@ fn a_delete_is_judged_by_conditions_on_the_old_object_but_not_by_patterns() {
 }
 
 #[test]
+fn a_subresource_goes_by_the_kind_of_its_parent() {
+    let request = |group, resource, subresource, kind, operation| {
+        json!({"uid": "1", "operation": operation, "namespace": "team", "name": "web", "subResource": subresource,
+               "resource": {"group": group, "version": "v1", "resource": resource}, "object": kind})
+    };
+    let exec = request(
+        "",
+        "pods",
+        "exec",
+        json!({"apiVersion": "v1", "kind": "PodExecOptions"}),
+        "CONNECT",
+    );
+    let scale = request(
+        "apps",
+        "deployments",
+        "scale",
+        json!({"apiVersion": "autoscaling/v1", "kind": "Scale"}),
+        "UPDATE",
+    );
+    for (kind, denies) in [
+        ("Pod", [false, false]),
+        ("Pod/exec", [true, false]),
+        ("v1/Pod.exec", [true, false]),
+        ("apps/v1/Deployment/scale", [false, true]),
+        ("*/scale", [false, true]),
+        ("*/*", [true, true]),
+        ("*", [false, false]),
+    ] {
+        let text = policy("validate: {allowExistingViolations: false, deny: {}}")
+            .replace("[Pod]", &format!("['{kind}'], names: [web]"));
+        let policies = Policies::load(&text);
+        assert_eq!(
+            [&exec, &scale].map(|request| !policies.review(request).allowed),
+            denies,
+            "{kind}"
+        );
+    }
+}
+
+#[test]
+fn a_variable_that_nothing_defines_draws_a_note() {
+    let rule = "context: [{name: own, variable: {value: {a: 1}, jmesPath: a}}],
+        validate: {message: '{{ own }} {{ element0 }}', foreach: [{list: requset.object.spec.containers, deny: {}}]}";
+    assert_eq!(
+        Policies::load(&policy(rule)).0.notes(),
+        ["the policy `p` reads the variable `requset`, which nothing defines"]
+    );
+}
+
+#[test]
 fn the_default_resource_filters_hold_unless_a_policy_lifts_them() {
     let system = with(&create(&pod(WEB)), "{namespace: kube-system}");
     let node = with(&create(&pod(WEB)), "{userInfo: {groups: ['system:nodes']}}");
@@ -223,6 +273,7 @@ fn what_podgate_cannot_run_is_refused_by_policy_and_rule() {
         (with_context("globalReference: {name: a}"), "global context"),
         (with_context("imageRegistry: {reference: a}"), "from a registry"),
         ("validate: {patern: {}}".into(), "the nearest known field is `pattern`"),
+        ("validate: {foreach: [{list: '{{ request.object }}'}]}".into(), "without braces"),
         ("validate: {message: only}".into(), "expected `pattern`"),
         (says("{{ lenght(request) }}"), "the nearest is `length`"),
         (

@@ -94,7 +94,8 @@ fn another_kind_is_judged_by_a_list_and_audited(install: &Install) {
         is_denied_for(&api.dry_run().create(&service("second")), "Policy few failed: one is enough")
     });
     let results = install.podgate(&["audit", "-o", "json"]).exits(1).json()["results"].take();
-    assert_eq!([&results[0]["name"], &results[0]["findings"][0]["rule"]], ["first", "kyverno/few"]);
+    let first = results.as_array().unwrap().iter().find(|result| result["name"] == "first");
+    assert_eq!(first.unwrap()["findings"][0]["rule"], "kyverno/few");
 }
 
 fn a_tenant_reaches_no_further_than_its_namespace(install: &Install) {
