@@ -155,10 +155,12 @@ spec:
                   containers:
                     additionalProperties:
                       type: string
-                    description: By the container's name.
+                    description: Profiles by container name. A name that a pod lacks
+                      is ignored.
                     type: object
                   profile:
-                    description: For every container that `containers` does not name.
+                    description: The profile of every container that `containers`
+                      does not name.
                     type: string
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
@@ -172,29 +174,31 @@ spec:
                       type: string
                     type: array
                   hostAnnotation:
-                    description: The key for the node's name. By default, `podgate.dev/binding-host`.
+                    description: The annotation that gets the node's name. By default,
+                      `podgate.dev/binding-host`.
                     type: string
                   portAnnotationPrefix:
                     description: Records each host port as `PREFIX/port_PROTOCOL_NUMBER`
                       and `PREFIX/portName_PROTOCOL_NAME`.
                     type: string
                   taskAnnotation:
-                    description: The key for an id that is stable for the pod. By
-                      default, `podgate.dev/task-id`.
+                    description: The annotation that gets a stable id for the pod.
+                      By default, `podgate.dev/task-id`.
                     type: string
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               defaults:
-                description: What a new pod gets where it says nothing itself. Of
-                  several policies, the first by name wins.
+                description: Fills in what a new pod leaves unset. If policies disagree,
+                  the first by name wins.
                 properties:
                   annotations:
                     additionalProperties:
                       type: string
+                    description: Annotations to add, if the pod lacks the key.
                     type: object
                   env:
-                    description: Each is added to every container that has no variable
-                      of its name.
+                    description: Variables to add to each container that has none
+                      of the same name.
                     items:
                       description: An environment variable, as in a container.
                       properties:
@@ -260,6 +264,8 @@ spec:
                       x-kubernetes-preserve-unknown-fields: true
                     type: array
                   imagePullSecrets:
+                    description: 'Pull secrets to append, each as `{name: NAME}`,
+                      if the pod lacks them.'
                     items:
                       properties:
                         name:
@@ -272,14 +278,19 @@ spec:
                   labels:
                     additionalProperties:
                       type: string
+                    description: Labels to add, if the pod lacks the key. An empty
+                      value counts as set.
                     type: object
                   nodeSelector:
                     additionalProperties:
                       type: string
+                    description: Node selector entries to add, if the pod lacks the
+                      key.
                     type: object
                   resources:
-                    description: For each container. A request above its limit, or
-                      a limit below its request, is left out.
+                    description: '`requests` and `limits` for each init and regular
+                      container that lacks them: `cpu`, `memory`, `ephemeral-storage`
+                      or extended resources, but not huge pages.'
                     properties:
                       limits:
                         additionalProperties:
@@ -292,8 +303,8 @@ spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   tolerations:
-                    description: Each is added unless the pod has a toleration for
-                      its key.
+                    description: Tolerations to add, if the pod has none for the same
+                      `key`.
                     items:
                       description: A toleration, as in a pod.
                       properties:
@@ -321,14 +332,18 @@ spec:
                 description: The requests to leave alone.
                 properties:
                   groups:
+                    description: Groups of requesters.
                     items:
                       type: string
                     type: array
                   runtimeClasses:
+                    description: Values of `runtimeClassName`.
                     items:
                       type: string
                     type: array
                   users:
+                    description: Names of requesters. A workload's pods are requested
+                      by its controller, not by whoever applied it.
                     items:
                       type: string
                     type: array
@@ -377,17 +392,19 @@ spec:
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               legacyAnnotations:
-                description: What to do about init container, toleration and affinity
-                  annotations.
+                description: '`convert` moves old init container, toleration and affinity
+                  annotations into their fields.'
                 enum:
                 - warn
                 - convert
                 type: string
               match:
-                description: 'The pods to cover: all, unless narrowed here.'
+                description: 'The pods to cover: those that meet every field given
+                  here. By default, all.'
                 properties:
                   excludeNamespaces:
-                    description: Namespaces to leave out, written the same way.
+                    description: Namespaces to leave out, where `*` stands for any
+                      text.
                     items:
                       type: string
                     type: array
@@ -461,15 +478,16 @@ spec:
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               overrides:
-                description: What a pod gets whatever it says itself. Of several policies,
+                description: Sets fields, whatever the pod says. If policies disagree,
                   the last by name wins.
                 properties:
                   annotations:
                     additionalProperties:
                       type: string
+                    description: Annotations to set. Other keys stay.
                     type: object
                   imagePullPolicy:
-                    description: For every container and image volume.
+                    description: The pull policy of every container and image volume.
                     enum:
                     - Always
                     - IfNotPresent
@@ -478,10 +496,12 @@ spec:
                   labels:
                     additionalProperties:
                       type: string
+                    description: Labels to set. Other keys stay.
                     type: object
                   nodeSelector:
                     additionalProperties:
                       type: string
+                    description: Node selector entries to set. Other keys stay.
                     type: object
                   tolerations:
                     description: These replace the pod's tolerations for the same
@@ -514,19 +534,19 @@ spec:
                 properties:
                   fix:
                     description: Fills in unset fields so that a pod meets the level.
-                      What the author wrote stays.
+                      What the author wrote stays, and is denied if it falls short.
                     type: boolean
                   level:
-                    description: Without one, the level of the namespace's `enforce`
-                      label.
+                    description: The level to meet. By default, that of the namespace's
+                      `enforce` label.
                     enum:
                     - privileged
                     - baseline
                     - restricted
                     type: string
                   version:
-                    description: '`latest` or `v1.NN`. Without one, `latest`, or the
-                      namespace''s along with its level.'
+                    description: '`latest` or `v1.NN`. By default `latest` or, if
+                      `level` is left out too, the namespace''s.'
                     type: string
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
@@ -693,32 +713,33 @@ spec:
                 x-kubernetes-preserve-unknown-fields: true
               expires:
                 description: 'When it stops applying: an RFC 3339 time, or a date,
-                  which means its first moment in UTC.'
+                  which means 00:00 UTC on that day.'
                 type: string
               match:
                 description: The pods and containers to waive the rules for. Without
                   this, or with an empty list of namespaces or images, there are none.
                 properties:
                   containers:
-                    description: Names of containers, written the same way. If given,
-                      findings on the pod itself stand.
+                    description: Names of containers, where `*` stands for any text.
+                      If given, findings on the pod's own fields are not waived.
                     items:
                       type: string
                     type: array
                   excludeNamespaces:
-                    description: Namespaces to leave out, written the same way.
+                    description: Namespaces to leave out, where `*` stands for any
+                      text.
                     items:
                       type: string
                     type: array
                   images:
-                    description: Images, such as `quay.io/team/agent` or `quay.io/team/*`.
-                      If given, a finding on the pod itself is waived only if every
-                      container has one of them.
+                    description: Images, such as `quay.io/team/agent` for any tag,
+                      or `quay.io/team/*`. If given, a finding on the pod's own fields
+                      is waived only if every container has one of them.
                     items:
                       type: string
                     type: array
                   namespaceSelector:
-                    description: Selects by labels. An empty selector selects everything.
+                    description: Selects by the Namespace's labels.
                     properties:
                       matchExpressions:
                         items:
@@ -755,7 +776,7 @@ spec:
                       type: string
                     type: array
                   podSelector:
-                    description: Selects by labels. An empty selector selects everything.
+                    description: Selects by the labels of the pod or pod template.
                     properties:
                       matchExpressions:
                         items:
@@ -788,8 +809,9 @@ spec:
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               policies:
-                description: Names of policies, written the same way. With `rules`,
-                  both must match. One of the two is required.
+                description: Names of policies of any format, where `*` stands for
+                  any text. Give `rules`, `policies` or both. With both, a finding
+                  must match both.
                 items:
                   type: string
                 type: array
@@ -798,7 +820,7 @@ spec:
                 type: string
               rules:
                 description: Rule ids, such as `pod-security/host-namespaces`, where
-                  `*` stands for any text.
+                  `*` stands for any text. An unknown one fails the load.
                 items:
                   type: string
                 type: array

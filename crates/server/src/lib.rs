@@ -23,6 +23,7 @@ use tokio::time::{sleep, timeout};
 use tracing::level_filters::LevelFilter;
 
 use self::observe::{Log, Logged, Observer};
+pub use self::observe::{MetricInfo, metrics};
 use self::policies::LiveArgs;
 use self::rules::RulesArgs;
 use self::signals::{Signals, Stop};

@@ -61,7 +61,7 @@ spec:
                     type: array
                     items:
                       type: string
-                    description: Namespaces to leave out, written the same way.
+                    description: Namespaces to leave out, where `*` stands for any text.
                   namespaceSelector:
                     type: object
                     properties:
@@ -125,7 +125,7 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                     description: Selects by the labels of the pod or pod template.
                 x-kubernetes-preserve-unknown-fields: true
-                description: "The pods to cover: all, unless narrowed here."
+                description: "The pods to cover: those that meet every field given here. By default, all."
               exempt:
                 type: object
                 properties:
@@ -133,14 +133,17 @@ spec:
                     type: array
                     items:
                       type: string
+                    description: Names of requesters. A workload's pods are requested by its controller, not by whoever applied it.
                   groups:
                     type: array
                     items:
                       type: string
+                    description: Groups of requesters.
                   runtimeClasses:
                     type: array
                     items:
                       type: string
+                    description: Values of `runtimeClassName`.
                 x-kubernetes-preserve-unknown-fields: true
                 description: The requests to leave alone.
               workloads:
@@ -173,13 +176,13 @@ spec:
                     - privileged
                     - baseline
                     - restricted
-                    description: Without one, the level of the namespace's `enforce` label.
+                    description: The level to meet. By default, that of the namespace's `enforce` label.
                   version:
                     type: string
-                    description: "`latest` or `v1.NN`. Without one, `latest`, or the namespace's along with its level."
+                    description: "`latest` or `v1.NN`. By default `latest` or, if `level` is left out too, the namespace's."
                   fix:
                     type: boolean
-                    description: Fills in unset fields so that a pod meets the level. What the author wrote stays.
+                    description: Fills in unset fields so that a pod meets the level. What the author wrote stays, and is denied if it falls short.
                 x-kubernetes-preserve-unknown-fields: true
                 description: Holds pods to a level of the Pod Security Standards.
               antiAffinity:
@@ -236,14 +239,17 @@ spec:
                     type: object
                     additionalProperties:
                       type: string
+                    description: Labels to add, if the pod lacks the key. An empty value counts as set.
                   annotations:
                     type: object
                     additionalProperties:
                       type: string
+                    description: Annotations to add, if the pod lacks the key.
                   nodeSelector:
                     type: object
                     additionalProperties:
                       type: string
+                    description: Node selector entries to add, if the pod lacks the key.
                   tolerations:
                     type: array
                     items:
@@ -264,7 +270,7 @@ spec:
                           format: int64
                       x-kubernetes-preserve-unknown-fields: true
                       description: A toleration, as in a pod.
-                    description: Each is added unless the pod has a toleration for its key.
+                    description: Tolerations to add, if the pod has none for the same `key`.
                   env:
                     type: array
                     items:
@@ -330,7 +336,7 @@ spec:
                       description: An environment variable, as in a container.
                       required:
                       - name
-                    description: Each is added to every container that has no variable of its name.
+                    description: Variables to add to each container that has none of the same name.
                   resources:
                     type: object
                     properties:
@@ -343,7 +349,7 @@ spec:
                         additionalProperties:
                           x-kubernetes-preserve-unknown-fields: true
                     x-kubernetes-preserve-unknown-fields: true
-                    description: For each container. A request above its limit, or a limit below its request, is left out.
+                    description: "`requests` and `limits` for each init and regular container that lacks them: `cpu`, `memory`, `ephemeral-storage` or extended resources, but not huge pages."
                   imagePullSecrets:
                     type: array
                     items:
@@ -354,8 +360,9 @@ spec:
                       x-kubernetes-preserve-unknown-fields: true
                       required:
                       - name
+                    description: "Pull secrets to append, each as `{name: NAME}`, if the pod lacks them."
                 x-kubernetes-preserve-unknown-fields: true
-                description: What a new pod gets where it says nothing itself. Of several policies, the first by name wins.
+                description: Fills in what a new pod leaves unset. If policies disagree, the first by name wins.
               overrides:
                 type: object
                 properties:
@@ -363,14 +370,17 @@ spec:
                     type: object
                     additionalProperties:
                       type: string
+                    description: Labels to set. Other keys stay.
                   annotations:
                     type: object
                     additionalProperties:
                       type: string
+                    description: Annotations to set. Other keys stay.
                   nodeSelector:
                     type: object
                     additionalProperties:
                       type: string
+                    description: Node selector entries to set. Other keys stay.
                   tolerations:
                     type: array
                     items:
@@ -398,20 +408,20 @@ spec:
                     - Always
                     - IfNotPresent
                     - Never
-                    description: For every container and image volume.
+                    description: The pull policy of every container and image volume.
                 x-kubernetes-preserve-unknown-fields: true
-                description: What a pod gets whatever it says itself. Of several policies, the last by name wins.
+                description: Sets fields, whatever the pod says. If policies disagree, the last by name wins.
               appArmor:
                 type: object
                 properties:
                   profile:
                     type: string
-                    description: For every container that `containers` does not name.
+                    description: The profile of every container that `containers` does not name.
                   containers:
                     type: object
                     additionalProperties:
                       type: string
-                    description: By the container's name.
+                    description: Profiles by container name. A name that a pod lacks is ignored.
                 x-kubernetes-preserve-unknown-fields: true
                 description: The AppArmor profile that containers run under, whatever they say themselves. Each is `runtime/default`, `unconfined` or `localhost/NAME`.
               legacyAnnotations:
@@ -419,16 +429,16 @@ spec:
                 enum:
                 - warn
                 - convert
-                description: What to do about init container, toleration and affinity annotations.
+                description: "`convert` moves old init container, toleration and affinity annotations into their fields."
               binding:
                 type: object
                 properties:
                   hostAnnotation:
                     type: string
-                    description: The key for the node's name. By default, `podgate.dev/binding-host`.
+                    description: The annotation that gets the node's name. By default, `podgate.dev/binding-host`.
                   taskAnnotation:
                     type: string
-                    description: The key for an id that is stable for the pod. By default, `podgate.dev/task-id`.
+                    description: The annotation that gets a stable id for the pod. By default, `podgate.dev/task-id`.
                   copyNodeLabels:
                     type: array
                     items:
@@ -550,12 +560,12 @@ spec:
                 type: array
                 items:
                   type: string
-                description: Rule ids, such as `pod-security/host-namespaces`, where `*` stands for any text.
+                description: Rule ids, such as `pod-security/host-namespaces`, where `*` stands for any text. An unknown one fails the load.
               policies:
                 type: array
                 items:
                   type: string
-                description: Names of policies, written the same way. With `rules`, both must match. One of the two is required.
+                description: Names of policies of any format, where `*` stands for any text. Give `rules`, `policies` or both. With both, a finding must match both.
               match:
                 type: object
                 properties:
@@ -568,7 +578,7 @@ spec:
                     type: array
                     items:
                       type: string
-                    description: Namespaces to leave out, written the same way.
+                    description: Namespaces to leave out, where `*` stands for any text.
                   namespaceSelector:
                     type: object
                     properties:
@@ -599,7 +609,7 @@ spec:
                           - key
                           - operator
                     x-kubernetes-preserve-unknown-fields: true
-                    description: Selects by labels. An empty selector selects everything.
+                    description: Selects by the Namespace's labels.
                   podSelector:
                     type: object
                     properties:
@@ -630,17 +640,17 @@ spec:
                           - key
                           - operator
                     x-kubernetes-preserve-unknown-fields: true
-                    description: Selects by labels. An empty selector selects everything.
+                    description: Selects by the labels of the pod or pod template.
                   containers:
                     type: array
                     items:
                       type: string
-                    description: Names of containers, written the same way. If given, findings on the pod itself stand.
+                    description: Names of containers, where `*` stands for any text. If given, findings on the pod's own fields are not waived.
                   images:
                     type: array
                     items:
                       type: string
-                    description: Images, such as `quay.io/team/agent` or `quay.io/team/*`. If given, a finding on the pod itself is waived only if every container has one of them.
+                    description: Images, such as `quay.io/team/agent` for any tag, or `quay.io/team/*`. If given, a finding on the pod's own fields is waived only if every container has one of them.
                 x-kubernetes-preserve-unknown-fields: true
                 description: The pods and containers to waive the rules for. Without this, or with an empty list of namespaces or images, there are none.
               allow:
@@ -669,7 +679,7 @@ spec:
                 description: Why these pods need it.
               expires:
                 type: string
-                description: "When it stops applying: an RFC 3339 time, or a date, which means its first moment in UTC."
+                description: "When it stops applying: an RFC 3339 time, or a date, which means 00:00 UTC on that day."
             x-kubernetes-preserve-unknown-fields: true
             description: Which rules to waive, for which pods, why, and until when.
             required:

@@ -30,14 +30,14 @@ pub struct Policy {
     pub allows_exceptions: bool,
 }
 
-/// The pods to cover: all, unless narrowed here.
+/// The pods to cover: those that meet every field given here. By default, all.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 #[schemars(rename = "Match")]
 pub struct Scope {
     /// Names of namespaces, where `*` stands for any text.
     pub namespaces: Vec<String>,
-    /// Namespaces to leave out, written the same way.
+    /// Namespaces to leave out, where `*` stands for any text.
     pub exclude_namespaces: Vec<String>,
     /// Selects by the Namespace's labels.
     pub namespace_selector: Selector,
@@ -49,8 +49,12 @@ pub struct Scope {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Exempt {
+    /// Names of requesters. A workload's pods are requested by its controller, not by whoever
+    /// applied it.
     users: Vec<String>,
+    /// Groups of requesters.
     groups: Vec<String>,
+    /// Values of `runtimeClassName`.
     runtime_classes: Vec<String>,
 }
 

@@ -15,10 +15,10 @@ use crate::common::edits::{ContainerName, Plan};
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct AppArmor {
-    /// For every container that `containers` does not name.
+    /// The profile of every container that `containers` does not name.
     #[schemars(with = "Option<String>")]
     profile: Option<ProfileName>,
-    /// By the container's name.
+    /// Profiles by container name. A name that a pod lacks is ignored.
     #[schemars(with = "BTreeMap<String, String>")]
     containers: BTreeMap<ContainerName, ProfileName>,
 }

@@ -17,10 +17,10 @@ use crate::common::edits::{AnnotationKey, ObjectName, Plan};
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) struct Settings {
-    /// The key for the node's name. By default, `podgate.dev/binding-host`.
+    /// The annotation that gets the node's name. By default, `podgate.dev/binding-host`.
     #[schemars(with = "Option<String>")]
     host_annotation: Option<AnnotationKey>,
-    /// The key for an id that is stable for the pod. By default, `podgate.dev/task-id`.
+    /// The annotation that gets a stable id for the pod. By default, `podgate.dev/task-id`.
     #[schemars(with = "Option<String>")]
     task_annotation: Option<AnnotationKey>,
     /// Labels of the node to copy, each to an annotation of the same key.

@@ -21,24 +21,29 @@ use crate::common::edits::{
 
 const RULE: &str = "defaults/unset";
 
-/// What a new pod gets where it says nothing itself. Of several policies, the first by name wins.
+/// Fills in what a new pod leaves unset. If policies disagree, the first by name wins.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) struct Defaults {
+    /// Labels to add, if the pod lacks the key. An empty value counts as set.
     #[schemars(with = "BTreeMap<String, String>")]
     labels: Labels,
+    /// Annotations to add, if the pod lacks the key.
     #[schemars(with = "BTreeMap<String, String>")]
     #[serde(deserialize_with = "crate::common::edits::annotations")]
     annotations: Annotations,
+    /// Node selector entries to add, if the pod lacks the key.
     #[schemars(with = "BTreeMap<String, String>")]
     node_selector: Labels,
-    /// Each is added unless the pod has a toleration for its key.
+    /// Tolerations to add, if the pod has none for the same `key`.
     tolerations: Vec<Toleration>,
-    /// Each is added to every container that has no variable of its name.
+    /// Variables to add to each container that has none of the same name.
     #[serde(deserialize_with = "crate::common::edits::distinct")]
     env: Vec<Variable>,
-    /// For each container. A request above its limit, or a limit below its request, is left out.
+    /// `requests` and `limits` for each init and regular container that lacks them: `cpu`,
+    /// `memory`, `ephemeral-storage` or extended resources, but not huge pages.
     resources: Resources,
+    /// Pull secrets to append, each as `{name: NAME}`, if the pod lacks them.
     #[serde(deserialize_with = "crate::common::edits::distinct")]
     image_pull_secrets: Vec<SecretName>,
 }

@@ -15,20 +15,23 @@ use serde::Deserialize;
 use super::{PodPolicy, daemon_set, sections};
 use crate::common::edits::{Annotations, Labels, Plan, Toleration, pairs};
 
-/// What a pod gets whatever it says itself. Of several policies, the last by name wins.
+/// Sets fields, whatever the pod says. If policies disagree, the last by name wins.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) struct Overrides {
+    /// Labels to set. Other keys stay.
     #[schemars(with = "BTreeMap<String, String>")]
     labels: Labels,
+    /// Annotations to set. Other keys stay.
     #[schemars(with = "BTreeMap<String, String>")]
     #[serde(deserialize_with = "crate::common::edits::annotations")]
     annotations: Annotations,
+    /// Node selector entries to set. Other keys stay.
     #[schemars(with = "BTreeMap<String, String>")]
     node_selector: Labels,
     /// These replace the pod's tolerations for the same keys. Its others stay.
     tolerations: Vec<Toleration>,
-    /// For every container and image volume.
+    /// The pull policy of every container and image volume.
     image_pull_policy: Option<PullPolicy>,
 }
 

@@ -16,11 +16,12 @@ use crate::common::pod_security::{exception, is_judged, report, warn_of_unknown}
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Settings {
-    /// Without one, the level of the namespace's `enforce` label.
+    /// The level to meet. By default, that of the namespace's `enforce` label.
     level: Option<Level>,
-    /// `latest` or `v1.NN`. Without one, `latest`, or the namespace's along with its level.
+    /// `latest` or `v1.NN`. By default `latest` or, if `level` is left out too, the namespace's.
     version: Option<Version>,
-    /// Fills in unset fields so that a pod meets the level. What the author wrote stays.
+    /// Fills in unset fields so that a pod meets the level. What the author wrote stays, and is
+    /// denied if it falls short.
     fix: bool,
 }
 

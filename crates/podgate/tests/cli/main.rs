@@ -16,6 +16,7 @@ mod limits;
 mod loading;
 mod pod;
 mod policy_tests;
+mod reference;
 mod review;
 mod schema;
 mod serve;

@@ -12,8 +12,8 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::metrics::info::Info;
-use prometheus_client::registry::{Metric, Registry};
 
+use super::catalog::{Catalog, MetricInfo};
 use super::{Outcome, Verdict, phase_name};
 use podgate_cluster::world::{failed_look_ups, watch};
 
@@ -26,7 +26,7 @@ const BUCKET_SECONDS: [f64; 14] =
 type Labels<V, const N: usize> = [(&'static str, V); N];
 
 pub struct Metrics {
-    registry: Registry,
+    catalog: Catalog,
     /// By phase, then verdict. Their series are made once, to spare each request the look-up.
     decisions: [[Counter; 4]; 2],
     durations: [Histogram; 2],
@@ -48,22 +48,28 @@ pub struct Metrics {
 
 impl Metrics {
     pub(super) fn new() -> Self {
-        let mut registry = Registry::with_prefix("podgate");
+        let mut all = Catalog::default();
         let version = Info::new([("version", env!("CARGO_PKG_VERSION"))]);
-        registry.register("build", "The running version", version);
-        let all = &mut registry;
-        let decisions: Family<Labels<&str, 2>, Counter> =
-            add(all, "decisions", "Admission requests decided");
+        all.register("build", "Always 1, with the running `version`", version);
+        let decisions: Family<Labels<&str, 2>, Counter> = all.add(
+            "decisions",
+            "Requests decided, by `phase` and `verdict`: the gravest of admitted, patched, warned \
+             and denied. A pod is one request in each phase",
+        );
         let durations = Family::<Labels<&str, 1>, Histogram>::new_with_constructor(|| {
             Histogram::new(BUCKET_SECONDS)
         });
-        let help = "From a request's last byte to its decision";
+        let help = "Time from a request's last byte to its decision, with look-ups, by `phase`";
         all.register("decision_duration_seconds", help, durations.clone());
         let decided = |phase, verdict: Verdict| {
             let labels = [("phase", phase_name(phase)), ("verdict", verdict.as_str())];
             decisions.get_or_create_owned(&labels)
         };
-        let reloads: Family<_, _> = add(all, "policy_reloads", "Changes of policies");
+        let reloads: Family<_, _> = all.add(
+            "policy_reloads",
+            "Changes of policies, by `result`: success, or failure if the change brought a new \
+             fault or could not be taken up",
+        );
         for result in ["success", "failure"] {
             reloads.get_or_create_owned(&[("result", result)]);
         }
@@ -71,53 +77,51 @@ impl Metrics {
             decisions: PHASES.map(|phase| Verdict::ALL.map(|verdict| decided(phase, verdict))),
             durations: PHASES
                 .map(|phase| durations.get_or_create_owned(&[("phase", phase_name(phase))])),
-            findings: Tally::new(add(all, "findings", "Decisions in which a rule objected")),
-            exception_uses: Tally::new(add(
-                all,
-                "exception_uses",
-                "Decisions in which an exception waived a rule",
+            findings: Tally::new(all.add(
+                "findings",
+                "Decisions in which a `rule` of a `policy` objected, by `action`: deny, warn, \
+                 audit or excepted",
             )),
-            failing_watches: add(all, "failing_watches", "Watches that have lost the API server"),
-            refusals: add(all, "refused_requests", "Requests answered with an HTTP error"),
-            dropped_log_lines: add(
-                all,
-                "dropped_log_lines",
-                "Decisions that the log had no room for",
+            would_deny: Tally::new(all.add(
+                "would_deny",
+                "Decisions that a `rule` of a `policy` will deny once its trial in warn mode \
+                 ends. A lasting warning is not counted",
+            )),
+            exception_uses: Tally::new(
+                all.add("exception_uses", "Decisions in which an `exception` waived a rule"),
+            ),
+            exception_expiry: all
+                .add("exception_expiry_timestamp_seconds", "When an `exception` stops applying"),
+            refusals: all.add(
+                "refused_requests",
+                "Requests answered with an HTTP error, by `code`. The API server applies its \
+                 failure policy to them",
             ),
             reloads,
-            broken_policies: add(all, "policy_broken", "1 for each source that does not load"),
-            exception_expiry: add(
-                all,
-                "exception_expiry_timestamp_seconds",
-                "When an exception stops applying",
+            broken_policies: all.add(
+                "policy_broken",
+                "1 while a `source` does not load: files, or a resource such as PodPolicy/tenants",
             ),
-            certificate_expiry: add(
-                all,
+            certificate_expiry: all.add(
                 "certificate_expiry_timestamp_seconds",
-                "When the serving certificate and its CA expire",
+                "When a `certificate` expires: serving or ca",
             ),
-            is_leader: add(all, "leader", "1 on the replica that writes certificates and statuses"),
-            missing_permissions: add(
-                all,
-                "missing_permissions",
-                "Rules that policies need granted",
-            ),
-            configurations_present: add(
-                all,
-                "webhook_configuration_present",
-                "0 once it has been deleted",
-            ),
-            failed_look_ups: add(
-                all,
+            failing_watches: all
+                .add("failing_watches", "Watches that have lost the API server, or are forbidden"),
+            failed_look_ups: all.add(
                 "failed_look_ups",
-                "Questions to other servers that got no answer",
+                "Look-ups that got no answer, by the `source` that was asked",
             ),
-            would_deny: Tally::new(add(
-                all,
-                "would_deny",
-                "Decisions that a rule would deny, were it enforced",
-            )),
-            registry,
+            missing_permissions: all
+                .add("missing_permissions", "RBAC rules that the policies need and podgate lacks"),
+            configurations_present: all.add(
+                "webhook_configuration_present",
+                "0 once podgate's webhook configuration of this `kind` has been deleted",
+            ),
+            is_leader: all.add("leader", "1 on the replica that writes certificates and statuses"),
+            dropped_log_lines: all
+                .add("dropped_log_lines", "Decisions that the log had no room for"),
+            catalog: all,
         }
     }
 
@@ -154,16 +158,15 @@ impl Metrics {
             counter.inner().fetch_max(count, Ordering::Relaxed);
         }
         let mut text = String::new();
-        prometheus_client::encoding::text::encode(&mut text, &self.registry)
+        prometheus_client::encoding::text::encode(&mut text, &self.catalog.registry)
             .expect("writing to memory cannot fail");
         text
     }
 }
 
-fn add<M: Metric + Clone + Default>(registry: &mut Registry, name: &str, help: &str) -> M {
-    let metric = M::default();
-    registry.register(name, help, metric.clone());
-    metric
+/// Every metric that `serve` can expose, also those that have no series yet.
+pub fn metrics() -> Vec<MetricInfo> {
+    Metrics::new().catalog.described
 }
 
 /// A bounded family of counters, which finds a known series without copying its labels.

@@ -1,5 +1,6 @@
 //! What the server tells of its work. Never a request's body.
 
+mod catalog;
 mod decision_log;
 mod endpoint;
 mod log;
@@ -7,11 +8,12 @@ mod metrics;
 
 use std::time::Instant;
 
+pub use catalog::MetricInfo;
 pub use decision_log::Logged;
 pub use endpoint::serve_metrics;
 use hyper::StatusCode;
 pub use log::Log;
-pub use metrics::Metrics;
+pub use metrics::{Metrics, metrics};
 use podgate_engine::{Action, Decision, Phase};
 use podgate_kubernetes::Request;
 use serde::Serialize;

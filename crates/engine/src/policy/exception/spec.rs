@@ -17,11 +17,12 @@ use crate::{Format, RULES, Scope};
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PolicyExceptionSpec {
-    /// Rule ids, such as `pod-security/host-namespaces`, where `*` stands for any text.
+    /// Rule ids, such as `pod-security/host-namespaces`, where `*` stands for any text. An unknown
+    /// one fails the load.
     #[serde(default)]
     rules: Vec<String>,
-    /// Names of policies, written the same way. With `rules`, both must match. One of the two is
-    /// required.
+    /// Names of policies of any format, where `*` stands for any text. Give `rules`, `policies` or
+    /// both. With both, a finding must match both.
     #[serde(default)]
     policies: Vec<String>,
     #[serde(default)]
@@ -30,7 +31,7 @@ pub struct PolicyExceptionSpec {
     allow: Allowed,
     /// Why these pods need it.
     reason: String,
-    /// When it stops applying: an RFC 3339 time, or a date, which means its first moment in UTC.
+    /// When it stops applying: an RFC 3339 time, or a date, which means 00:00 UTC on that day.
     expires: Option<String>,
 }
 
@@ -41,14 +42,17 @@ pub struct PolicyExceptionSpec {
 struct ExceptionMatch {
     /// Names of namespaces, where `*` stands for any text. `["*"]` means everywhere.
     namespaces: Vec<String>,
-    /// Namespaces to leave out, written the same way.
+    /// Namespaces to leave out, where `*` stands for any text.
     exclude_namespaces: Vec<String>,
+    /// Selects by the Namespace's labels.
     namespace_selector: Selector,
+    /// Selects by the labels of the pod or pod template.
     pod_selector: Selector,
-    /// Names of containers, written the same way. If given, findings on the pod itself stand.
+    /// Names of containers, where `*` stands for any text. If given, findings on the pod's own
+    /// fields are not waived.
     containers: Vec<String>,
-    /// Images, such as `quay.io/team/agent` or `quay.io/team/*`. If given, a finding on the pod
-    /// itself is waived only if every container has one of them.
+    /// Images, such as `quay.io/team/agent` for any tag, or `quay.io/team/*`. If given, a finding
+    /// on the pod's own fields is waived only if every container has one of them.
     images: Vec<String>,
 }
 

@@ -14,7 +14,7 @@ use crate::common::legacy::{
     AFFINITY, INIT_CONTAINERS, INIT_STATUSES, TOLERATIONS, is_convertible, is_dropped,
 };
 
-/// What to do about init container, toleration and affinity annotations.
+/// `convert` moves old init container, toleration and affinity annotations into their fields.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Settings {

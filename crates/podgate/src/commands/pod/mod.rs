@@ -23,10 +23,16 @@ pub struct Args {
 #[derive(Debug, clap::Subcommand)]
 enum Command {
     /// Print the static or mirror pod that a kubelet makes of a manifest
+    #[command(after_help = "Example:
+  podgate pod static etcd.yaml --node node-a --mirror")]
     Static(r#static::Args),
     /// Print the pod that runs an OpenShift Build, with build defaults and overrides applied
+    #[command(after_help = "Example:
+  podgate pod build -p settings.yaml build.yaml")]
     Build(build::Args),
     /// Record a pod's network identity in its OpenContrail annotation
+    #[command(after_help = "Example:
+  podgate pod network web --cni-result result.json")]
     Network(network::Args),
 }
 

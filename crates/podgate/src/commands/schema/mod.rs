@@ -17,18 +17,22 @@ use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
 use self::structural::{KEEP_ANYTHING, structural};
+use super::test::PolicyTest;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
+    /// What to print
     #[arg(default_value = "json-schema")]
     format: Format,
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 enum Format {
-    /// One JSON Schema of both kinds, for editors
+    /// The JSON Schema of PodPolicy and PolicyException, for editors
     JsonSchema,
-    /// Their CustomResourceDefinitions, as YAML
+    /// The JSON Schema of PolicyTest, for editors
+    Test,
+    /// The CRDs of PodPolicy and PolicyException, as YAML
     Crds,
     /// The resources of each --cluster-format, by API group, for RBAC
     Formats,
@@ -37,6 +41,7 @@ enum Format {
 impl Args {
     pub fn run(self) -> anyhow::Result<Status> {
         let text = match self.format {
+            Format::Test => format!("{:#}\n", schema_of::<PolicyTest>()),
             Format::JsonSchema => format!("{:#}\n", editor_schema()),
             Format::Formats => format!("{:#}\n", formats()),
             Format::Crds => {

@@ -4,6 +4,7 @@ use podgate_document::{Arena, Node, Value, rebase};
 use podgate_engine::{Manifest, Offline, Origin, Pending, Phase, Submitter};
 use podgate_input::Problem;
 use podgate_kubernetes::{Kind, Operation, Request};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -12,19 +13,30 @@ use super::expect::{Answer, Expect};
 use super::merge::merged;
 use super::runner::Written;
 
-/// The objects are read from the document itself, where they keep their places.
-#[derive(Deserialize)]
+// The objects are read from the document itself, where they keep their places.
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Case<'a> {
+    /// Shown in the results.
     name: &'a str,
+    /// A manifest, or the path of a file that holds exactly one.
+    #[schemars(with = "Option<serde_json::Value>")]
     object: Option<IgnoredAny>,
+    /// Changes to make to `object` before it is submitted or, if there is none, to `oldObject`.
+    #[schemars(with = "Option<serde_json::Value>")]
     patch: Option<IgnoredAny>,
+    /// The stored object, for an update or a delete. It is written like `object`.
+    #[schemars(with = "Option<serde_json::Value>")]
     old_object: Option<IgnoredAny>,
+    /// Such as `ephemeralcontainers`, `resize`, `status` or `binding`.
     #[serde(default)]
     subresource: &'a str,
+    /// Overrides the object's namespace. If neither names one, it is `default`.
     namespace: Option<&'a str>,
+    /// The requester, as for `--as`.
     #[serde(default)]
     user: String,
+    /// The requester's groups, as for `--as-group`.
     #[serde(default)]
     groups: Vec<String>,
     expect: Expect,

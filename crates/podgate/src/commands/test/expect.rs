@@ -4,23 +4,33 @@ use std::collections::BTreeSet;
 
 use podgate_document::{Arena, Value, to_yaml};
 use podgate_engine::{Action, Finding};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use similar::TextDiff;
 
 use super::merge::merged;
 
-/// What is left out is not checked. Each list of rules is exact.
-#[derive(Deserialize)]
+/// What must happen. A field that is left out is not checked.
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Expect {
+    /// Whether the request is admitted.
     allowed: bool,
+    /// Exactly the rules that deny it. An entry is a rule, a policy, or `POLICY:RULE`. `[]` means
+    /// none.
     denied: Option<BTreeSet<String>>,
+    /// Exactly the rules that warn.
     warned: Option<BTreeSet<String>>,
+    /// Exactly the rules that audit.
     audited: Option<BTreeSet<String>>,
+    /// Exactly the rules that an exception waives.
     waived: Option<BTreeSet<String>>,
+    /// Texts that must each be part of some finding's message.
     #[serde(default)]
     messages: Vec<String>,
+    /// Exactly what podgate changes, as a patch. `{}` means nothing.
+    #[schemars(with = "Option<serde_json::Value>")]
     changes: Option<IgnoredAny>,
 }
 

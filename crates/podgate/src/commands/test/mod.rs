@@ -14,6 +14,7 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 
 use self::output::Format;
+pub use self::policy_test::PolicyTest;
 use self::shared::Shared;
 use podgate_check::report::print_problems;
 use podgate_check::status::Status;

@@ -9,6 +9,7 @@ use podgate_engine::{Manifest, Offline, Timestamp};
 use podgate_input::{File, PolicyArgs, Problem, Problems};
 use podgate_kubernetes::Kind;
 use podgate_kubernetes::pod_security::Standard;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -21,11 +22,12 @@ const KIND: &str = "PolicyTest";
 /// Runs podgate's own kind of suite.
 pub struct PolicyTests;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-struct PolicyTest<'a> {
+pub struct PolicyTest<'a> {
     api_version: &'a str,
     #[serde(rename = "kind")]
+    #[schemars(with = "String")]
     _kind: IgnoredAny,
     #[serde(default)]
     metadata: Metadata,
@@ -33,19 +35,26 @@ struct PolicyTest<'a> {
     spec: Spec<'a>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 struct Metadata {
     name: Option<String>,
 }
 
-#[derive(Deserialize)]
+/// Cases that `podgate test` runs against your policies. Paths are relative to the test's file.
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Spec<'a> {
+    /// Files or folders to load, as for `-p`.
     #[serde(default)]
     #[serde(rename = "policies")]
     _policies: Vec<&'a str>,
+    /// A Pod Security level to enforce, as for `--level`.
     level: Option<&'a str>,
+    /// An RFC 3339 time to judge at, so that the test still passes after an exception expires. By
+    /// default, the present.
+    #[schemars(with = "Option<String>")]
     now: Option<Timestamp>,
+    /// The requests to try. There must be at least one.
     #[serde(borrow)]
     cases: Vec<Case<'a>>,
 }
