@@ -76,3 +76,8 @@ pub fn rules() -> impl Iterator<Item = &'static RuleInfo> {
 pub fn rule(id: &str) -> Option<&'static RuleInfo> {
     rules().find(|rule| rule.describes(id))
 }
+
+/// Runs the architecture page's example of a format.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/architecture.md")]
+struct Architecture;
