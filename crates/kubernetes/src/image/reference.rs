@@ -14,7 +14,7 @@ const MAX_TAG_BYTES: usize = 128;
 /// `HOST[:PORT]/PATH[:TAG][@DIGEST]`, with the host and `library/` that a short name leaves out.
 ///
 /// ```
-/// use podgate_engine::rules::images::Reference;
+/// use podgate_kubernetes::image::Reference;
 ///
 /// let image = Reference::parse("nginx")?;
 /// assert_eq!((image.registry(), image.path()), ("docker.io", "library/nginx"));
