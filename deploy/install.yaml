@@ -550,6 +550,48 @@ spec:
                     type: string
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              require:
+                description: What every pod must set.
+                properties:
+                  annotations:
+                    description: Keys of annotations that the pod must have, with
+                      a value.
+                    items:
+                      type: string
+                    type: array
+                  labels:
+                    description: Keys of labels that the pod must have, with a value.
+                    items:
+                      type: string
+                    type: array
+                  limits:
+                    description: Resources, such as `memory`, that each container
+                      must have a limit for.
+                    items:
+                      type: string
+                    type: array
+                  probes:
+                    description: Probes that each container must have, unless its
+                      pod runs to completion.
+                    items:
+                      enum:
+                      - liveness
+                      - readiness
+                      - startup
+                      type: string
+                    type: array
+                  requests:
+                    description: Resources, such as `cpu`, that each container must
+                      request.
+                    items:
+                      type: string
+                    type: array
+                  serviceAccount:
+                    description: Whether the pod must name a service account other
+                      than `default`.
+                    type: boolean
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
               workloads:
                 description: Further kinds whose pod templates every policy judges.
                 items:

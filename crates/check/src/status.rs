@@ -9,13 +9,16 @@ use podgate_input::Problems;
 /// From the best to the worst, so that a run's status is the maximum of its parts'.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
+    /// Nothing is denied.
     #[default]
     Admitted = 0,
+    /// Something is denied.
     Denied = 1,
     /// Bad usage, policy or input.
     Failed = 2,
 }
 
+/// Prints a command's error, if it has one, and gives its exit code.
 pub fn exit_code(outcome: anyhow::Result<Status>) -> ExitCode {
     let status = outcome.unwrap_or_else(|error| {
         match error.downcast_ref::<Problems>() {

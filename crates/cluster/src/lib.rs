@@ -56,6 +56,11 @@ impl ClusterArgs {
 
     /// The cluster that a flag names, else the one that kubectl would use.
     pub async fn connect(&self) -> Result<Client> {
+        match &self.kubeconfig {
+            Some(path) => refuse_broken_utf16(path)?,
+            None if self.in_cluster => {}
+            None => usual_kubeconfigs().iter().try_for_each(|path| refuse_broken_utf16(path))?,
+        }
         let options = KubeConfigOptions { context: self.context.clone(), ..Default::default() };
         let mut config = match &self.kubeconfig {
             Some(path) => {
@@ -75,6 +80,27 @@ impl ClusterArgs {
         choose_proxy_as_kubectl(&mut config);
         Client::try_from(config).map_err(explained)
     }
+}
+
+fn usual_kubeconfigs() -> Vec<PathBuf> {
+    match env::var_os("KUBECONFIG").filter(|paths| !paths.is_empty()) {
+        Some(paths) => env::split_paths(&paths).collect(),
+        None => Vec::from_iter(env::home_dir().map(|home| home.join(".kube/config"))),
+    }
+}
+
+/// kube panics on UTF-16 of an odd length, which is what appending a line in UTF-8 can leave.
+fn refuse_broken_utf16(path: &std::path::Path) -> Result<()> {
+    // A pipe can be read only once.
+    let bytes = if path.is_file() { std::fs::read(path).unwrap_or_default() } else { Vec::new() };
+    let is_broken =
+        matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) && bytes.len() % 2 == 1;
+    anyhow::ensure!(
+        !is_broken,
+        "{}: the kubeconfig starts as UTF-16 but does not end so; save it as UTF-8",
+        path.display()
+    );
+    Ok(())
 }
 
 /// kubectl never sends loopback traffic to `HTTPS_PROXY`, and takes a bare `HOST:PORT` as HTTP.

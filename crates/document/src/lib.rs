@@ -42,8 +42,8 @@ pub use edit::{Refusal, RefusalKind, Splice};
 pub use node::Node;
 pub use path::{Path, Step};
 pub use read::{
-    Document, MAX_ALIAS_BYTES, MAX_DEPTH, ReadError, ReadErrorKind, Room, Unread, read_json,
-    read_json_within,
+    Document, MAX_ALIAS_BYTES, MAX_DEPTH, ReadError, ReadErrorKind, Room, Unread, plain_scalar,
+    read_json, read_json_within,
 };
 pub use rebase::rebase;
 pub use source::{Position, Source};

@@ -68,6 +68,11 @@ impl Source {
         }
     }
 
+    /// The documents that a string holds, such as a patch inside another document.
+    pub fn read_str<'a>(arena: &'a Arena, text: &'a str) -> Result<Vec<Document<'a>>, ReadError> {
+        read::documents(arena, text, 0)
+    }
+
     /// Every document, or the first error.
     pub fn documents<'a>(&'a self, arena: &'a Arena) -> Result<Vec<Document<'a>>, ReadError> {
         let mut documents = Vec::new();

@@ -1,9 +1,17 @@
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
+use foldhash::{HashMap, HashSet};
 use ignore::{DirEntry, WalkBuilder};
 
-use super::{Input, Problem};
+use crate::intent::holds_workload;
+use crate::{Exclusions, Input, Problem, paths};
+
+/// The file that makes its folder a Helm chart.
+pub const CHART: &str = "Chart.yaml";
+
+/// The files that make their folder a Kustomize base or overlay.
+pub const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 /// With no paths: what is piped in or, at a terminal, the current folder.
 pub fn or_default(paths: &[PathBuf]) -> Vec<PathBuf> {
@@ -13,7 +21,7 @@ pub fn or_default(paths: &[PathBuf]) -> Vec<PathBuf> {
     }
 }
 
-/// The inputs that `paths` stand for, in a stable order.
+/// The inputs that `paths` stand for, each once, in a stable order.
 pub fn find(paths: &[PathBuf]) -> Vec<Result<Input, Problem>> {
     search(paths, true)
 }
@@ -23,16 +31,31 @@ pub fn find_policies(paths: &[PathBuf]) -> Vec<Result<Input, Problem>> {
     search(paths, false)
 }
 
-fn search(paths: &[PathBuf], honours_ignores: bool) -> Vec<Result<Input, Problem>> {
-    let inputs = |path: &PathBuf| match path {
-        _ if path == Path::new("-") => vec![Ok(Input::Stdin)],
-        _ if path.is_dir() => in_folder(path, honours_ignores),
-        _ => vec![Ok(Input::Named(path.clone()))],
-    };
-    paths.iter().flat_map(inputs).collect()
+/// A file under `folder` that holds a workload, and that an ignore file hides from [`find`].
+pub fn ignored_workload(folder: &Path, exclusions: &Exclusions) -> Option<Input> {
+    let folder = [folder.to_path_buf()];
+    let shown: HashSet<_> = find(&folder).into_iter().flatten().collect();
+    let mut hidden = search(&folder, false).into_iter().flatten().filter(|i| !shown.contains(i));
+    hidden.find(|input| {
+        !input.path().is_some_and(|path| exclusions.covers(path))
+            && input.read().is_ok_and(|file| holds_workload(file.source.text()))
+    })
 }
 
-fn in_folder(folder: &Path, honours_ignores: bool) -> Vec<Result<Input, Problem>> {
+fn search(paths: &[PathBuf], honours_ignores: bool) -> Vec<Result<Input, Problem>> {
+    let (mut inputs, mut may_repeat) = (Vec::new(), paths.len() > 1);
+    for path in paths {
+        match path {
+            _ if path == Path::new("-") => inputs.push(Ok(Input::Stdin)),
+            _ if path.is_dir() => may_repeat |= walk(path, honours_ignores, &mut inputs),
+            _ => inputs.push(Ok(Input::Named(path.clone()))),
+        }
+    }
+    if may_repeat { once_each(inputs) } else { inputs }
+}
+
+/// Adds the manifests under `folder` to `inputs`. Returns whether it followed a link.
+fn walk(folder: &Path, honours_ignores: bool, inputs: &mut Vec<Result<Input, Problem>>) -> bool {
     let walk = WalkBuilder::new(folder)
         .standard_filters(honours_ignores)
         .hidden(false)
@@ -44,21 +67,50 @@ fn in_folder(folder: &Path, honours_ignores: bool) -> Vec<Result<Input, Problem>
         // Within a folder this is the order of names, and spares taking each path apart.
         .sort_by_file_path(|a, b| a.as_os_str().cmp(b.as_os_str()))
         .build();
-    let inputs = walk.filter_map(|entry| match entry {
-        Ok(entry) => {
-            let is_file = entry.file_type().is_some_and(|kind| kind.is_file());
-            (is_file && is_manifest(entry.path())).then(|| Ok(Input::Found(entry.into_path())))
+    let mut met_link = false;
+    for entry in walk {
+        match entry {
+            Ok(entry) => {
+                met_link |= entry.path_is_symlink();
+                let is_file = entry.file_type().is_some_and(|kind| kind.is_file());
+                if is_file && is_manifest(entry.path()) {
+                    inputs.push(Ok(Input::Found(entry.into_path())));
+                }
+            }
+            Err(error) => inputs.extend(problem(folder, &error).map(Err)),
         }
-        Err(error) if is_harmless(&error) => None,
-        Err(error) => Some(Err(Problem::of_file(folder.display().to_string(), error))),
-    });
-    inputs.collect()
+    }
+    met_link
+}
+
+/// Keeps one path to each file: the first that follows no link, if there is one.
+fn once_each(inputs: Vec<Result<Input, Problem>>) -> Vec<Result<Input, Problem>> {
+    let (mut kept, mut places) = (Vec::new(), HashMap::default());
+    for input in inputs {
+        let Ok(found) = &input else {
+            kept.push(input);
+            continue;
+        };
+        let path = found.path().unwrap_or(Path::new(""));
+        // What these files mean depends on the folder that they are seen in.
+        let is_marker = KUSTOMIZATIONS.iter().chain([&CHART]).any(|name| path.ends_with(name));
+        let real = if is_marker { paths::in_real_folder(path) } else { paths::real(path) };
+        let is_direct = real == paths::absolute(path);
+        let (place, was_direct) = places.entry(real).or_insert((kept.len(), is_direct));
+        match kept.get_mut(*place) {
+            None => kept.push(input),
+            Some(earlier) if is_direct && !*was_direct => (*earlier, *was_direct) = (input, true),
+            Some(_) => {}
+        }
+    }
+    kept
 }
 
 pub(crate) fn is_manifest(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| {
-        ["yaml", "yml", "json"].iter().any(|e| ending.eq_ignore_ascii_case(e))
-    })
+    match path.extension() {
+        Some(ending) => ["yaml", "yml", "json"].iter().any(|e| ending.eq_ignore_ascii_case(e)),
+        None => path.ends_with("Kustomization"),
+    }
 }
 
 /// Git's own folder, the second copy of each file in a mounted ConfigMap, and macOS's metadata.
@@ -68,11 +120,12 @@ fn is_internal(entry: &DirEntry) -> bool {
 }
 
 /// A link back up the tree, or a dangling one that could be no manifest, hides nothing.
-fn is_harmless(error: &ignore::Error) -> bool {
+fn problem(path: &Path, error: &ignore::Error) -> Option<Problem> {
     match error {
-        ignore::Error::Loop { .. } => true,
-        ignore::Error::WithDepth { err, .. } => is_harmless(err),
-        ignore::Error::WithPath { path, .. } => !is_manifest(path) && !path.exists(),
-        _ => false,
+        ignore::Error::Loop { .. } => None,
+        ignore::Error::WithDepth { err, .. } => problem(path, err),
+        ignore::Error::WithPath { path, .. } if !is_manifest(path) && !path.exists() => None,
+        ignore::Error::WithPath { path, err } => problem(path, err),
+        _ => Some(Problem::of_file(path.display().to_string(), error)),
     }
 }

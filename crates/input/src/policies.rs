@@ -15,6 +15,8 @@ use podgate_kubernetes::pod_security::Standard;
 
 use crate::{File, Problem, Problems};
 
+// clap would show a doc comment in `--help`.
+#[allow(missing_docs)]
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Policies")]
 pub struct PolicyArgs {

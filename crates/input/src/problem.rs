@@ -9,16 +9,23 @@ use super::File;
 /// Some bytes of a file.
 #[derive(Clone, Debug)]
 pub struct Place {
+    /// The file.
     pub file: Arc<File>,
+    /// The bytes.
     pub span: Range<usize>,
 }
 
 /// Why an input or a policy cannot be used.
 #[derive(Clone, Debug)]
 pub struct Problem {
+    /// The name of the file or folder.
     pub file: String,
+    /// Where in the file, if anywhere.
     pub place: Option<Place>,
+    /// What is wrong, and what to do.
     pub message: String,
+    /// Whether the line at `place` may be shown.
+    pub shows_line: bool,
 }
 
 /// Problems that end a command.
@@ -26,6 +33,7 @@ pub struct Problem {
 pub struct Problems(pub Vec<Problem>);
 
 impl Place {
+    /// The position of the first character.
     pub fn position(&self) -> Position {
         self.file.source.position(self.span.start)
     }
@@ -40,14 +48,18 @@ impl Place {
 }
 
 impl Problem {
+    /// A problem with a whole file or folder.
     pub fn of_file(file: String, message: impl Display) -> Self {
-        Self { file, place: None, message: message.to_string() }
+        Self { file, place: None, message: message.to_string(), shows_line: false }
     }
 
+    /// A problem at one place.
     pub fn at(place: Place, message: impl Display) -> Self {
-        Self { file: place.file.name.clone(), place: Some(place), message: message.to_string() }
+        let (file, message) = (place.file.name.clone(), message.to_string());
+        Self { file, place: Some(place), message, shows_line: true }
     }
 
+    /// A problem with a field of `document`.
     pub fn invalid(file: &Arc<File>, document: &Document<'_>, invalid: &Invalid<'_>) -> Self {
         Self::at(file.place(document.spans.closest(invalid.path).focus()), invalid)
     }

@@ -19,6 +19,7 @@ pub struct Progress {
 }
 
 impl Progress {
+    /// Starts counting things called `noun`.
     pub fn start(noun: &'static str, total: Option<usize>) -> Self {
         let template = match total {
             Some(_) => "{spinner} {bar:30} {human_pos}/{human_len} {msg} ({elapsed})",
@@ -46,6 +47,7 @@ impl Progress {
         Self { bar, drawing }
     }
 
+    /// Counts some more as done.
     pub fn advance(&self, count: usize) {
         self.bar.inc(count as u64);
     }

@@ -185,6 +185,43 @@ spec:
                     description: Fills in unset fields so that a pod meets the level. What the author wrote stays, and is denied if it falls short.
                 x-kubernetes-preserve-unknown-fields: true
                 description: Holds pods to a level of the Pod Security Standards.
+              require:
+                type: object
+                properties:
+                  labels:
+                    type: array
+                    items:
+                      type: string
+                    description: Keys of labels that the pod must have, with a value.
+                  annotations:
+                    type: array
+                    items:
+                      type: string
+                    description: Keys of annotations that the pod must have, with a value.
+                  requests:
+                    type: array
+                    items:
+                      type: string
+                    description: Resources, such as `cpu`, that each container must request.
+                  limits:
+                    type: array
+                    items:
+                      type: string
+                    description: Resources, such as `memory`, that each container must have a limit for.
+                  probes:
+                    type: array
+                    items:
+                      type: string
+                      enum:
+                      - liveness
+                      - readiness
+                      - startup
+                    description: Probes that each container must have, unless its pod runs to completion.
+                  serviceAccount:
+                    type: boolean
+                    description: Whether the pod must name a service account other than `default`.
+                x-kubernetes-preserve-unknown-fields: true
+                description: What every pod must set.
               antiAffinity:
                 type: object
                 properties:

@@ -8,6 +8,7 @@ use super::cluster::without_cluster_choices;
 use super::safe::safe_part;
 use crate::batch::Judge;
 use crate::report::offered_fix;
+use crate::variables;
 use podgate_cluster::world::Asking;
 
 /// Policies' changes take a round and findings' fixes another, and either can call for more.
@@ -43,7 +44,7 @@ impl<'a> Mender<'a> {
         let within_reach = match reach {
             Reach::All => wholly,
             Reach::Safe => {
-                let safe = safe_part(Node::root(self.arena, object), verdict.template, mended);
+                let safe = safe_part(Node::root(self.arena, object), verdict.templates, mended);
                 self.as_written(verdict.manifest, safe)
             }
         };
@@ -86,49 +87,16 @@ impl<'a> Mender<'a> {
         draft.finish(self.arena)
     }
 
-    /// The changes that made `mended`, on the manifest as its file has it. What a Template's
-    /// parameter stands for is not that file's to change.
+    /// The changes that made `mended`, on the manifest as its file has it.
     fn as_written(self, manifest: Manifest<'a>, mended: Value<'a>) -> Value<'a> {
         let Manifest { written, object, .. } = manifest;
         let changed = rebase(self.arena, written, object, mended);
-        with_parameters(self.arena, written, object, changed)
-    }
-}
-
-fn with_parameters<'a>(
-    arena: &'a Arena,
-    written: Value<'a>,
-    object: Value<'a>,
-    changed: Value<'a>,
-) -> Value<'a> {
-    match changed {
-        _ if written.as_str().is_some() && written != object => written,
-        _ if written == object || written == changed => changed,
-        Value::Map(entries) => arena.map(entries.iter().map(|&(key, value)| {
-            (key, with_parameters(arena, written.get(key), object.get(key), value))
-        })),
-        Value::List(items) => {
-            // Items can have moved, so each is found by its name, or else by its place.
-            let origin = |index: usize, item: Value<'a>| match item.find("name") {
-                Some(name) if written.items().len() != items.len() => {
-                    written.items().iter().position(|own| own.get("name") == name)
-                }
-                _ => Some(index),
-            };
-            arena.list(items.iter().enumerate().map(|(index, &item)| {
-                let pair = origin(index, item)
-                    .and_then(|index| written.items().get(index).zip(object.items().get(index)));
-                pair.map_or(item, |(&written, &object)| {
-                    with_parameters(arena, written, object, item)
-                })
-            }))
-        }
-        scalar => scalar,
+        variables::restored(self.arena, written, object, changed)
     }
 }
 
 /// Whether every list item on the way to `path` is in `object`, and not one that a cluster adds.
-fn has_room_for(object: Value<'_>, path: Path<'_>) -> bool {
+pub fn has_room_for(object: Value<'_>, path: Path<'_>) -> bool {
     match path.split_last() {
         None => true,
         Some((_, Step::Index(_))) => !object.at(path).is_null(),

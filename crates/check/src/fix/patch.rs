@@ -1,13 +1,14 @@
 //! Fixes as a unified diff, which `git apply` and `patch -p1` take.
 
 use std::io::{self, Write};
+use std::path::Path;
 use std::time::Duration;
 
 use anstyle::Style;
 use similar::{ChangeTag, TextDiff};
 
 use crate::report::{Palette, printable};
-use podgate_input::File;
+use podgate_input::{File, paths};
 
 /// After this long on one file, the diff is still right but may not be the shortest.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -18,7 +19,11 @@ pub fn write_patch(
     new: &File,
     palette: Palette,
 ) -> io::Result<()> {
-    let (name, Palette { strong, frame, .. }) = (old.portable_name(), palette);
+    // Git does not patch through a link.
+    let path = Path::new(&old.name);
+    let real = Some(paths::real(path)).filter(|real| real.starts_with(paths::current()));
+    let (name, Palette { strong, frame, .. }) =
+        (paths::portable(real.as_deref().unwrap_or(path)), palette);
     let name = printable(name.trim_start_matches('/'));
     // A tab tells `patch` where a name with spaces ends.
     let end = if name.contains(' ') { "\t" } else { "" };

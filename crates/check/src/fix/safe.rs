@@ -4,9 +4,15 @@ use foldhash::HashSet;
 use podgate_document::{Draft, Node, Path, Value, bulk};
 use podgate_kubernetes::{Container, Pod};
 
-/// `object` with those of `mended`'s changes to the pod at `template` that are safe.
-pub fn safe_part<'a>(object: Node<'a>, template: Option<Path<'a>>, mended: Value<'a>) -> Value<'a> {
-    let Some(template) = template else { return object.value() };
+/// `object` with those of `mended`'s changes to the pods at `templates` that are safe.
+pub fn safe_part<'a>(object: Node<'a>, templates: &[Path<'a>], mended: Value<'a>) -> Value<'a> {
+    let arena = object.arena();
+    templates
+        .iter()
+        .fold(object.value(), |so_far, &it| in_template(Node::root(arena, so_far), it, mended))
+}
+
+fn in_template<'a>(object: Node<'a>, template: Path<'a>, mended: Value<'a>) -> Value<'a> {
     let pod = Pod::new(object.at(template));
     let wanted = Pod::new(Node::root(object.arena(), mended).at(template));
     let mut draft = Draft::new(object.value());

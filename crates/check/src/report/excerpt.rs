@@ -1,25 +1,23 @@
 //! The lines of a file that a finding is shown with.
 
+use std::borrow::Cow;
+
 use podgate_input::Place;
 
 /// A line longer than this, as in minified JSON, is cut down to what is around the mark.
 const WIDEST: usize = 160;
 
-/// The first line of a place, split around the marked bytes.
-pub struct Excerpt<'a> {
+/// The first line of a place, with its secrets masked.
+pub struct Excerpt {
     pub number: usize,
-    pub column: usize,
-    pub before: &'a str,
-    pub marked: &'a str,
-    pub after: &'a str,
-    /// `...` where the line's start or end is left out.
-    pub cuts: [&'static str; 2],
+    /// What comes before the marked bytes, those bytes, and what follows.
+    pub parts: [String; 3],
 }
 
-impl<'a> Excerpt<'a> {
-    pub fn of(place: &'a Place) -> Self {
-        let (source, position) = (&place.file.source, place.position());
-        let (text, line) = (source.text(), source.line(position.line).unwrap_or_default());
+impl Excerpt {
+    pub fn of(place: &Place) -> Self {
+        let (source, number) = (&place.file.source, place.position().line);
+        let (text, line) = (source.text(), source.line(number).unwrap_or_default());
         let within = |offset: usize| text.floor_char_boundary(offset.clamp(line.start, line.end));
         let start = within(place.span.start);
         let end = within(place.span.end.clamp(start, start + WIDEST));
@@ -28,20 +26,18 @@ impl<'a> Excerpt<'a> {
             _ => within(start.saturating_sub(WIDEST / 4))..within(end + WIDEST / 4),
         };
         let cut = |is_cut| if is_cut { "..." } else { "" };
+        let [before, marked, after] =
+            [shown.start..start, start..end, end..shown.end].map(|it| place.file.shown(it));
+        let before = [cut(shown.start > line.start), &before].concat();
         Self {
-            number: position.line,
-            column: position.column,
-            before: &text[shown.start..start],
-            marked: &text[start..end],
-            after: &text[end..shown.end],
-            cuts: [cut(shown.start > line.start), cut(shown.end < line.end)],
+            number,
+            parts: [before, marked.into(), [&after, cut(shown.end < line.end)].concat()],
         }
     }
 }
 
-/// The numbers and text of the few lines that `place` is nested under, outermost first. Its mere
-/// neighbours are left out: they can hold a secret, and a report gets sent around.
-pub fn enclosing_lines(place: &Place) -> Vec<(usize, &str)> {
+/// The numbers and text of the few lines that `place` is nested under, outermost first.
+pub fn enclosing_lines(place: &Place) -> Vec<(usize, Cow<'_, str>)> {
     const MOST: usize = 2;
     const REACH: usize = 100;
     let source = &place.file.source;
@@ -62,7 +58,7 @@ pub fn enclosing_lines(place: &Place) -> Vec<(usize, &str)> {
         }
         if is_content(text) && depth(text) < inner {
             inner = depth(text);
-            lines.insert(0, (number, text));
+            lines.insert(0, (number, place.file.shown(source.line(number).unwrap_or_default())));
         }
     }
     lines

@@ -10,7 +10,11 @@ pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
         let message = if problem.place.is_some() { &problem.message } else { &problem.to_string() };
         annotate(out, "error", "podgate", problem.place.as_ref(), &[message])?;
     }
-    for (result, finding) in report.findings() {
+    for object in report.unjudged.iter().filter(|_| !report.is_quiet) {
+        let message = format!("{} {} is not judged: {}", object.kind, object.name, object.reason);
+        annotate(out, "notice", "podgate", object.place.as_ref(), &[message])?;
+    }
+    for (result, finding) in report.shown() {
         let command = match finding.outcome() {
             Outcome::Denied => "error",
             Outcome::Warned => "warning",
@@ -18,7 +22,7 @@ pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
         };
         annotate(out, command, &finding.rule, finding.place.as_ref(), &finding.described(result))?;
     }
-    writeln!(out, "{}", summary::totals(report))
+    if report.is_quiet { Ok(()) } else { summary::write_totals(out, report) }
 }
 
 fn annotate(

@@ -1,15 +1,17 @@
 use std::io::{self, Write};
 
-use podgate_engine::Action;
+use podgate_engine::{Action, Timestamp};
 use podgate_input::{Place, Problem};
 use podgate_kubernetes::pod_security::Level;
 use serde::Serialize;
 
-use super::{Finding, Judged, Report, Streamed};
+use super::{Finding, Judged, Report, Streamed, Text, Unjudged};
 
 #[derive(Serialize)]
 struct Output<'a, Results> {
     results: Results,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    unjudged: Vec<UnjudgedRow<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     errors: Vec<ErrorRow<'a>>,
 }
@@ -28,7 +30,11 @@ struct ResultRow<'a> {
     level: Option<Level>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pods: Option<usize>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    rendered_by: &'a [Text],
     findings: Vec<FindingRow<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    baselined: Option<usize>,
 }
 
 #[derive(Serialize)]
@@ -39,6 +45,8 @@ struct FindingRow<'a> {
     action: Action,
     message: &'a str,
     path: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<&'a str>,
     #[serde(flatten)]
     position: Option<Position>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -50,7 +58,23 @@ struct FindingRow<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     exception: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    expired_exception: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    exception_reason: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    exception_expires: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     seen_in: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct UnjudgedRow<'a> {
+    file: &'a str,
+    #[serde(flatten)]
+    position: Option<Position>,
+    kind: &'a str,
+    name: &'a str,
+    reason: &'a str,
 }
 
 #[derive(Serialize)]
@@ -68,15 +92,19 @@ struct Position {
 }
 
 pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
-    let results = Streamed(report.results.iter().map(result));
+    let results = Streamed(report.results.iter().map(|it| result(report, it)));
     serde_json::to_writer(
         &mut *out,
-        &Output { results, errors: report.problems.iter().map(error).collect() },
+        &Output {
+            results,
+            unjudged: report.unjudged.iter().map(unjudged).collect(),
+            errors: report.problems.iter().map(error).collect(),
+        },
     )?;
     writeln!(out)
 }
 
-fn result(judged: &Judged) -> ResultRow<'_> {
+fn result<'a>(report: &'a Report, judged: &'a Judged) -> ResultRow<'a> {
     ResultRow {
         file: judged.file(),
         api_version: &judged.api_version,
@@ -86,24 +114,37 @@ fn result(judged: &Judged) -> ResultRow<'_> {
         allowed: judged.allowed(),
         level: judged.level,
         pods: judged.pods,
-        findings: judged.findings.iter().map(finding).collect(),
+        rendered_by: &judged.rendered_by,
+        findings: judged.findings.iter().map(|it| finding(report, judged, it)).collect(),
+        baselined: Some(judged.baselined).filter(|&count| count > 0),
     }
 }
 
-fn finding(finding: &Finding) -> FindingRow<'_> {
+fn finding<'a>(report: &'a Report, judged: &Judged, finding: &'a Finding) -> FindingRow<'a> {
+    let waiver = report.waiver(finding);
+    let file = finding.place.as_ref().map(|place| place.file.name.as_str());
     FindingRow {
         rule: &finding.rule,
         policy: &finding.policy,
         action: finding.action,
         message: &finding.message,
         path: &finding.path,
+        file: file.filter(|_| !judged.rendered_by.is_empty() || file != judged.file()),
         position: finding.place.as_ref().map(position),
         container: finding.container.as_deref(),
         help: finding.help.as_deref(),
         fix: finding.fix.as_deref(),
         exception: finding.exception.as_deref(),
+        expired_exception: finding.expired.as_deref(),
+        exception_reason: waiver.map(|waiver| &*waiver.reason),
+        exception_expires: waiver.and_then(|waiver| waiver.expires),
         seen_in: finding.seen_in.as_deref(),
     }
+}
+
+fn unjudged(object: &Unjudged) -> UnjudgedRow<'_> {
+    let Unjudged { file, kind, name, reason, place, .. } = object;
+    UnjudgedRow { file, position: place.as_ref().map(position), kind, name, reason }
 }
 
 fn error(problem: &Problem) -> ErrorRow<'_> {

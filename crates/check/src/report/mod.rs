@@ -1,33 +1,43 @@
 //! What a run found, and the formats that it is printed in.
 
+mod about;
+mod concise;
 mod excerpt;
 mod github;
 mod html;
+mod identity;
 mod json;
 pub mod junit;
 mod objects;
+mod repeats;
 mod result;
 mod sarif;
+mod snippet;
 mod summary;
 mod terminal;
 
+use std::borrow::Borrow;
 use std::io::{self, BufWriter, Write};
 
+pub use about::About;
+pub(crate) use identity::Identity;
 pub use objects::ObjectFormat;
-use podgate_engine::Action;
 pub use podgate_input::{Text, counted, printable};
-pub use result::{Finding, Judged, Outcome, offered_fix};
+pub use result::{Finding, Judged, Outcome, Unjudged, offered_fix};
 use serde::{Serialize, Serializer};
 pub use terminal::{Palette, print_problems, print_warnings};
 
 use crate::status::{Status, unless_closed};
 use podgate_input::Problem;
 
+/// How a report is printed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
-    /// Each finding, for a terminal
+    /// Findings with their lines, grouped if there are many
     #[default]
     Text,
+    /// One line for each finding
+    Concise,
     /// Only the counts by namespace and by rule
     Summary,
     /// One result for each object
@@ -42,13 +52,25 @@ pub enum Format {
     Html,
 }
 
+/// What a run found.
 #[derive(Debug, Default)]
 pub struct Report {
+    /// The objects that were judged.
     pub results: Vec<Judged>,
+    /// Those that lead to pods which were not.
+    pub unjudged: Vec<Unjudged>,
+    /// The inputs that could not be used.
     pub problems: Vec<Problem>,
+    /// See [`describe`](Self::describe).
+    pub about: Option<About>,
+    /// Whether the formats that people read show only denials.
+    pub is_quiet: bool,
+    /// Whether to say how many findings `--fix` could mend.
+    pub offers_fixes: bool,
 }
 
 impl Report {
+    /// The worst thing that happened.
     pub fn status(&self) -> Status {
         match self.results.iter().all(Judged::allowed) {
             _ if !self.problems.is_empty() => Status::Failed,
@@ -63,12 +85,17 @@ impl Report {
         if format != Format::Github {
             print_problems(&self.problems);
         }
-        if self.results.is_empty() && self.problems.is_empty() {
+        if self.results.is_empty()
+            && self.problems.is_empty()
+            && self.unjudged.is_empty()
+            && !self.is_quiet
+        {
             anstream::eprintln!("note: no workloads found");
         }
         let palette = Palette::of(&io::stdout());
         print(|out| match format {
             Format::Text => terminal::write(out, self, palette),
+            Format::Concise => concise::write(out, self, palette),
             Format::Summary => summary::write(out, self, palette),
             Format::Json => json::write(out, self),
             Format::Sarif => sarif::write(out, self),
@@ -82,19 +109,35 @@ impl Report {
     /// Prints the denials and problems on standard error, for a command whose output is manifests.
     pub fn print_denials(mut self) -> io::Result<Status> {
         print_problems(&self.problems);
-        self.results
-            .iter_mut()
-            .for_each(|result| result.findings.retain(|f| f.action == Action::Deny));
+        self.is_quiet = true;
         let palette = Palette::of(&io::stderr());
-        unless_closed(terminal::write_findings(&mut io::stderr(), &self.results, palette))?;
+        unless_closed(terminal::write_findings(&mut BufWriter::new(io::stderr()), &self, palette))?;
         Ok(self.status())
     }
 
-    /// Each distinct finding, with its object.
+    /// Each distinct finding that no exception waives, with its object.
     pub fn findings(&self) -> impl Iterator<Item = (&Judged, &Finding)> + Clone {
         self.results.iter().flat_map(|result| {
-            result.distinct_findings().into_iter().map(move |finding| (result, finding))
+            let findings = result.distinct_findings().into_iter();
+            let news = findings.filter(|it| !it.is_repeat && it.outcome() != Outcome::Waived);
+            news.map(move |finding| (result, finding))
         })
+    }
+
+    /// Those of them that a person asked to see.
+    fn shown(&self) -> impl Iterator<Item = (&Judged, &Finding)> {
+        self.findings().filter(|(_, it)| !self.is_quiet || it.outcome() == Outcome::Denied)
+    }
+}
+
+/// `a`, `a and b`, or `a, b, c and 2 more`.
+fn some_of(names: &[impl Borrow<str>]) -> String {
+    match names {
+        [] | [_] => names.join(""),
+        [first @ .., last] if names.len() <= 4 => {
+            format!("{} and {}", first.join(", "), last.borrow())
+        }
+        _ => format!("{} and {} more", names[..3].join(", "), names.len() - 3),
     }
 }
 

@@ -4,14 +4,18 @@ use std::io::{self, Write};
 
 use podgate_document::{Value, to_yaml};
 
+/// How objects are printed.
 #[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
 pub enum ObjectFormat {
     #[default]
+    /// YAML documents
     Yaml,
+    /// One JSON object a line
     Json,
 }
 
 impl ObjectFormat {
+    /// One object's text.
     pub fn render(self, object: Value<'_>) -> String {
         match self {
             Self::Yaml => to_yaml(object),

@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
+use foldhash::HashMap;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Finding, Judged, Outcome, Report, Streamed, printable};
-use podgate_input::{Place, Problem, STDIN};
+use podgate_input::{Place, STDIN};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -38,8 +39,15 @@ struct Entry<'a> {
     level: &'static str,
     message: Message,
     locations: [Location; 1],
+    partial_fingerprints: Fingerprints,
     #[serde(skip_serializing_if = "Option::is_none")]
-    suppressions: Option<[Value; 1]>,
+    fixes: Option<[Value; 1]>,
+}
+
+#[derive(Serialize)]
+struct Fingerprints {
+    #[serde(rename = "podgate/v1")]
+    own: String,
 }
 
 #[derive(Serialize)]
@@ -84,19 +92,32 @@ struct Logical {
 }
 
 pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
-    let ids = report.results.iter().flat_map(|result| &result.findings).map(|f| &*f.rule);
+    let ids = report.findings().map(|(_, finding)| &*finding.rule);
     let ids = Vec::from_iter(ids.collect::<BTreeSet<_>>());
     let rules: Vec<_> = ids.iter().map(|id| rule(id)).collect();
-    let notifications: Vec<_> = report.problems.iter().map(notification).collect();
+    let errors =
+        report.problems.iter().map(|it| notification("error", it.to_string(), it.place.as_ref()));
+    let unjudged = report.unjudged.iter().map(|it| {
+        let text = format!("{} {} is not judged: {}", it.kind, it.name, it.reason);
+        notification("note", text, it.place.as_ref())
+    });
+    let notifications: Vec<_> = errors.chain(unjudged).collect();
+    // Findings that are alike in all but their place are numbered.
+    let entries =
+        report.findings().scan(HashMap::<u64, usize>::default(), |counts, (result, finding)| {
+            let hash = finding.identity(result).fingerprint();
+            let count = counts.entry(hash).and_modify(|count| *count += 1).or_insert(1);
+            Some(entry(result, finding, &ids, format!("{hash:016x}:{count}")))
+        });
     let driver = json!({"name": "podgate", "version": env!("CARGO_PKG_VERSION"), "rules": rules});
     let run = Run {
         tool: json!({"driver": driver}),
         column_kind: "unicodeCodePoints",
         invocations: [json!({
-            "executionSuccessful": notifications.is_empty(),
+            "executionSuccessful": report.problems.is_empty(),
             "toolExecutionNotifications": notifications,
         })],
-        results: Streamed(report.findings().map(|(result, finding)| entry(result, finding, &ids))),
+        results: Streamed(entries),
     };
     serde_json::to_writer(&mut *out, &Log { schema: SCHEMA, version: "2.1.0", runs: [run] })?;
     writeln!(out)
@@ -113,12 +134,13 @@ fn rule(id: &str) -> Value {
 }
 
 /// `ids` are those of the run's rules, sorted.
-fn entry<'a>(result: &Judged, finding: &'a Finding, ids: &[&str]) -> Entry<'a> {
+fn entry<'a>(
+    result: &Judged,
+    finding: &'a Finding,
+    ids: &[&str],
+    fingerprint: String,
+) -> Entry<'a> {
     let name = printable(&[&*result.namespace, &result.kind, &result.name].join("/")).into();
-    let suppression = |exception: &str| {
-        let justification = format!("PolicyException {}", printable(exception));
-        [json!({"kind": "external", "justification": justification})]
-    };
     Entry {
         rule_id: &finding.rule,
         rule_index: ids.partition_point(|&id| id < &*finding.rule),
@@ -132,17 +154,33 @@ fn entry<'a>(result: &Judged, finding: &'a Finding, ids: &[&str]) -> Entry<'a> {
             physical_location: finding.place.as_ref().map(physical),
             logical_locations: [Logical { fully_qualified_name: name, kind: "resource" }],
         }],
-        suppressions: finding.exception.as_deref().map(suppression),
+        partial_fingerprints: Fingerprints { own: fingerprint },
+        fixes: fix(finding).map(|fix| [fix]),
     }
 }
 
-fn notification(problem: &Problem) -> Value {
-    let locations = problem.place.iter().map(|place| json!({"physicalLocation": physical(place)}));
-    json!({
-        "level": "error",
-        "message": message(&[problem.to_string()]),
-        "locations": locations.collect::<Value>(),
-    })
+fn fix(finding: &Finding) -> Option<Value> {
+    let (edit, file) = (finding.edit.as_ref()?, &finding.place.as_ref()?.file);
+    let [start, end] =
+        [edit.range.start, edit.range.end].map(|offset| file.source.position(offset));
+    let region = Region {
+        start_line: start.line,
+        start_column: start.column,
+        end_line: end.line,
+        end_column: end.column,
+    };
+    Some(json!({
+        "description": message(&[format!("Set {}", finding.fix.as_ref()?)]),
+        "artifactChanges": [{
+            "artifactLocation": physical(finding.place.as_ref()?).artifact_location,
+            "replacements": [{"deletedRegion": region, "insertedContent": {"text": edit.text}}],
+        }],
+    }))
+}
+
+fn notification(level: &str, text: String, place: Option<&Place>) -> Value {
+    let locations = place.iter().map(|place| json!({"physicalLocation": physical(place)}));
+    json!({"level": level, "message": message(&[text]), "locations": locations.collect::<Value>()})
 }
 
 /// Even in plain text, SARIF reads `{0}` as a placeholder and `[text](target)` as a link.

@@ -1,13 +1,14 @@
 //! The counts that close a report.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
 use podgate_kubernetes::pod_security::Level;
+use unicode_width::UnicodeWidthStr;
 
-use super::terminal::width;
-use super::{Outcome, Palette, Report, counted, printable};
+use super::{Judged, Outcome, Palette, Report, counted, printable};
 
 /// Objects, by the outcome of their sternest finding.
 #[derive(Default)]
@@ -33,14 +34,51 @@ impl Tally {
     }
 }
 
-pub fn totals(report: &Report) -> String {
+/// The line that says what was in force, and the one that counts everything.
+pub fn write_totals(out: &mut impl Write, report: &Report) -> io::Result<()> {
+    report.about.iter().try_for_each(|about| writeln!(out, "{}", printable(&about.in_force())))?;
     let mut all = Tally::default();
     report.results.iter().for_each(|result| all.add(result.outcome()));
     let (checked, admitted) = (counted(all.objects, "object", "objects"), all.objects - all.denied);
-    format!(
+    write!(
+        out,
         "{checked} checked: {} denied, {admitted} admitted ({} with warnings)",
         all.denied, all.warned
-    )
+    )?;
+    besides(report).try_for_each(|(count, what)| write!(out, "; {count} {what}"))?;
+    writeln!(out)
+}
+
+/// What else there is to count, beside the objects that were judged.
+pub fn besides(report: &Report) -> impl Iterator<Item = (usize, &'static str)> {
+    let with_exceptions =
+        report.results.iter().filter(|it| it.findings.iter().any(|it| it.exception.is_some()));
+    let findings = with_exceptions.flat_map(Judged::distinct_findings);
+    let waived = findings.filter(|it| it.outcome() == Outcome::Waived && !it.is_repeat).count();
+    let baselined = report.results.iter().map(|result| result.baselined).sum();
+    let counts = [
+        (waived, "finding waived", "findings waived"),
+        (baselined, "finding in the baseline", "findings in the baseline"),
+        (report.unjudged.len(), "not judged", "not judged"),
+        (report.problems.len(), "error", "errors"),
+    ];
+    let counts = counts.into_iter().filter(|(count, ..)| *count > 0);
+    counts.map(|(count, one, many)| (count, if count == 1 { one } else { many }))
+}
+
+/// The Pod Security level that each namespace meets. A workload that was not read could meet any
+/// level, and one that could not even be parsed could be in any namespace.
+pub fn levels(report: &Report) -> BTreeMap<&str, &'static str> {
+    let mut lowest = BTreeMap::<&str, Level>::new();
+    for (result, level) in report.results.iter().filter_map(|it| Some((it, it.level?))) {
+        lowest.entry(&result.namespace).and_modify(|it| *it = level.min(*it)).or_insert(level);
+    }
+    let unread: BTreeSet<_> = report.unjudged.iter().map(|object| &*object.namespace).collect();
+    let word = |(namespace, level): (_, Level)| {
+        let is_whole = report.problems.is_empty() && !unread.contains(namespace);
+        (namespace, if is_whole || level == Level::Privileged { level.as_str() } else { "unknown" })
+    };
+    lowest.into_iter().map(word).collect()
 }
 
 /// A table by namespace, one by rule, and the totals.
@@ -49,43 +87,51 @@ pub fn write(out: &mut impl Write, report: &Report, palette: Palette) -> io::Res
     write_table(out, heading, 2, by_namespace(report), palette)?;
     let heading = ["RULE", "NAMESPACES", "OBJECTS", "DENIED", "WARNED"];
     write_table(out, heading, 1, by_rule(report), palette)?;
-    writeln!(out, "{}", totals(report))
+    write_totals(out, report)
 }
 
 type Row = [String; 5];
 
 fn by_namespace(report: &Report) -> Vec<Row> {
-    let mut namespaces = BTreeMap::<&str, (Tally, Option<Level>)>::new();
+    let (mut namespaces, levels) = (BTreeMap::<&str, Tally>::new(), levels(report));
     for result in &report.results {
-        let (tally, level) = namespaces.entry(&result.namespace).or_default();
-        tally.add(result.outcome());
-        *level = level.iter().chain(&result.level).min().copied();
+        namespaces.entry(&result.namespace).or_default().add(result.outcome());
     }
-    rows(namespaces, |level| level.map_or("-", Level::as_str).into())
+    rows(
+        namespaces
+            .into_iter()
+            .map(|(name, tally)| (name, tally, levels.get(name).unwrap_or(&"-").to_string())),
+    )
 }
 
 fn by_rule(report: &Report) -> Vec<Row> {
-    let mut rules = BTreeMap::<&str, (Tally, BTreeSet<&str>)>::new();
+    let mut rules = BTreeMap::<Cow<'_, str>, (Tally, BTreeSet<&str>)>::new();
     for result in &report.results {
         let mut seen = BTreeSet::new();
-        for finding in result.distinct_findings().into_iter().filter(|f| seen.insert(&f.rule)) {
-            let (tally, namespaces) = rules.entry(&finding.rule).or_default();
+        let findings =
+            result.distinct_findings().into_iter().filter(|it| it.outcome() != Outcome::Waived);
+        for finding in findings.filter(|it| seen.insert(it.heading())) {
+            let (tally, namespaces) = rules.entry(finding.heading()).or_default();
             tally.add(Some(finding.outcome()));
             namespaces.insert(&result.namespace);
         }
     }
-    rows(rules, |namespaces| namespaces.len().to_string())
+    rows(
+        rules
+            .into_iter()
+            .map(|(rule, (tally, namespaces))| (rule, tally, namespaces.len().to_string())),
+    )
 }
 
-fn rows<T>(groups: BTreeMap<&str, (Tally, T)>, cell: impl Fn(T) -> String) -> Vec<Row> {
-    let mut groups: Vec<_> = groups.into_iter().collect();
-    groups.sort_by_key(|(_, (tally, _))| tally.worst_first());
-    let row = |(name, (tally, more)): (&str, (Tally, T))| {
-        let [objects, denied, warned] = tally.cells();
+fn rows(groups: impl Iterator<Item = (impl AsRef<str>, Tally, String)>) -> Vec<Row> {
+    let mut groups: Vec<_> = groups.collect();
+    groups.sort_by_key(|(_, tally, _)| tally.worst_first());
+    let rows = groups.into_iter().map(|(name, tally, more)| {
+        let ([objects, denied, warned], name) = (tally.cells(), name.as_ref());
         let name = if name.is_empty() { "(cluster)".into() } else { printable(name).into() };
-        [name, cell(more), objects, denied, warned]
-    };
-    groups.into_iter().map(row).collect()
+        [name, more, objects, denied, warned]
+    });
+    rows.collect()
 }
 
 /// The first `words` columns are aligned to the left, and the rest, being numbers, to the right.
@@ -103,12 +149,12 @@ fn write_table(
     }
     let widths: [usize; 5] = std::array::from_fn(|column| {
         rows.iter()
-            .map(|row| width(&row[column]).min(WIDEST))
+            .map(|row| row[column].width().min(WIDEST))
             .fold(heading[column].len(), usize::max)
     });
     let line = |row: &Row| {
         let cells = row.iter().zip(widths).enumerate().map(|(column, (cell, wide))| {
-            let padding = " ".repeat(wide.saturating_sub(width(cell)));
+            let padding = " ".repeat(wide.saturating_sub(cell.width()));
             if column < words { format!("{cell}{padding}") } else { padding + cell }
         });
         cells.collect::<Vec<_>>().join("  ")

@@ -1,29 +1,40 @@
-//! Findings for a terminal, with the lines that they are about.
+//! Findings for a terminal. The last lines are the ones that get read, so denials come last.
 
-use std::fmt::Write as _;
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use anstream::stream::RawStream;
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
-use rayon::prelude::*;
-use unicode_width::UnicodeWidthStr;
+use podgate_input::Problem;
 
-use super::excerpt::Excerpt;
-use super::{Finding, Judged, Outcome, Report, counted, printable, summary};
-use podgate_input::{Place, Problem};
+use super::snippet::Diagnostic;
+use super::{Finding, Judged, Outcome, Report, concise, counted, printable, summary};
+
+/// With more findings of one outcome than this, they are grouped by rule.
+const MANY: usize = 12;
+/// How many places a group lists, unless they are denials.
+const SAMPLE: usize = 3;
+
+type Shown<'a> = (&'a Judged, &'a Finding);
 
 /// The styles of a stream: all plain where colour is unwanted, as under `NO_COLOR` or in a pipe.
 #[derive(Clone, Copy, Default)]
 pub struct Palette {
+    /// For headings.
     pub strong: Style,
+    /// For denials and errors.
     pub bad: Style,
+    /// For warnings.
     pub doubtful: Style,
+    /// For what is fine.
     pub good: Style,
+    /// For margins.
     pub frame: Style,
 }
 
 impl Palette {
+    /// The styles that suit `stream`.
     pub fn of(stream: &impl RawStream) -> Self {
         if AutoStream::choice(stream) == ColorChoice::Never {
             return Self::default();
@@ -37,7 +48,7 @@ impl Palette {
         }
     }
 
-    fn of_outcome(self, outcome: Outcome) -> Style {
+    pub(super) fn of_outcome(self, outcome: Outcome) -> Style {
         match outcome {
             Outcome::Denied => self.bad,
             Outcome::Warned => self.doubtful,
@@ -46,161 +57,132 @@ impl Palette {
     }
 }
 
+/// Prints errors on standard error.
 pub fn print_problems(problems: &[Problem]) {
     print_as("error", |palette| palette.bad, problems);
 }
 
-/// For problems that leave the exit status alone.
+/// The same, for problems that leave the exit status alone.
 pub fn print_warnings(problems: &[Problem]) {
     print_as("warning", |palette| palette.doubtful, problems);
 }
 
-fn print_as(label: &str, style: fn(Palette) -> Style, problems: &[Problem]) {
-    let palette = Palette::of(&io::stderr());
+fn print_as(heading: &str, accent: fn(Palette) -> Style, problems: &[Problem]) {
     for problem in problems {
-        let mut page = Page { out: String::new(), palette, accent: style(palette) };
-        match &problem.place {
-            Some(place) => {
-                page.heading(&[label], &problem.message);
-                page.snippet(place, "", None);
-            }
-            None => page.heading(&[label], &problem.to_string()),
-        }
-        anstream::eprintln!("{}", page.out);
+        let (palette, place) = (Palette::of(&io::stderr()), problem.place.as_ref());
+        let message = if place.is_some() { &problem.message } else { &problem.to_string() };
+        let (accent, label, notes) =
+            (accent(palette), problem.shows_line.then_some(""), Vec::new());
+        let text =
+            Diagnostic { palette, accent, heading, message, place, label, notes }.to_string();
+        anstream::eprintln!("{text}");
     }
 }
 
 pub fn write(out: &mut impl Write, report: &Report, palette: Palette) -> io::Result<()> {
-    write_findings(out, &report.results, palette)?;
-    if report.results.iter().any(|result| result.place.is_none()) {
-        summary::write(out, report, palette)
-    } else {
-        writeln!(out, "{}", summary::totals(report))
+    if report.is_quiet {
+        return write_findings(out, report, palette);
     }
+    write_unjudged(out, report, palette)?;
+    write_findings(out, report, palette)?;
+    if report.results.iter().any(|result| result.place.is_none()) {
+        return summary::write(out, report, palette);
+    }
+    let fixes = report.shown().filter(|(_, finding)| finding.fix.is_some()).count();
+    if fixes > 0 && report.offers_fixes {
+        writeln!(out, "{} waiting for --fix --unsafe-fixes", counted(fixes, "fix", "fixes"))?;
+    }
+    summary::write_totals(out, report)
 }
 
-pub fn write_findings(
-    out: &mut impl Write,
-    results: &[Judged],
-    palette: Palette,
-) -> io::Result<()> {
-    let render = |result: &Judged| {
-        let mut page = Page { out: String::new(), palette, accent: Style::new() };
-        match result.place {
-            _ if result.findings.is_empty() => {}
-            Some(_) => page.in_file(result),
-            None => page.in_cluster(result),
-        }
-        page.out
-    };
-    for batch in results.chunks(1024) {
-        let rendered: Vec<String> = batch.par_iter().with_min_len(64).map(render).collect();
-        rendered.iter().try_for_each(|text| out.write_all(text.as_bytes()))?;
+fn write_unjudged(out: &mut impl Write, report: &Report, palette: Palette) -> io::Result<()> {
+    let mut by_reason = BTreeMap::<_, Vec<_>>::new();
+    report.unjudged.iter().for_each(|it| by_reason.entry(&it.reason).or_default().push(it));
+    let most = if report.unjudged.len() > MANY { SAMPLE } else { MANY };
+    for (reason, objects) in by_reason {
+        writeln!(out, "{0}not judged{0:#}: {1}", palette.doubtful, printable(reason))?;
+        let lines = objects.iter().map(|it| format!("{}: {} {}", it.location(), it.kind, it.name));
+        write_list(out, lines, most)?;
     }
     Ok(())
 }
 
-/// Text being laid out. Whatever is given to it is made [`printable`].
-struct Page {
-    out: String,
-    palette: Palette,
-    /// The colour of the finding in hand.
-    accent: Style,
+pub fn write_findings(out: &mut impl Write, report: &Report, palette: Palette) -> io::Result<()> {
+    let (in_files, in_cluster): (Vec<_>, Vec<_>) =
+        report.shown().partition(|it| it.0.place.is_some());
+    let mut objects: Vec<_> = in_cluster.chunk_by(|a, b| std::ptr::eq(a.0, b.0)).collect();
+    objects.sort_by_key(|findings| findings[0].1.outcome());
+    objects.into_iter().try_for_each(|findings| write_object(out, findings, palette))?;
+
+    for outcome in [Outcome::Audited, Outcome::Warned, Outcome::Denied] {
+        let findings =
+            Vec::from_iter(in_files.iter().copied().filter(|it| it.1.outcome() == outcome));
+        if findings.len() <= MANY {
+            findings
+                .iter()
+                .try_for_each(|&it| writeln!(out, "{}", in_full(report, it, palette)))?;
+            continue;
+        }
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        findings.into_iter().for_each(|it| groups.entry(it.1.heading()).or_default().push(it));
+        for group in groups.values() {
+            out.write_all(in_full(report, group[0], palette).as_bytes())?;
+            let lines =
+                group[1..].iter().map(|&(result, finding)| concise::placed(result, finding));
+            write_list(out, lines, if outcome == Outcome::Denied { usize::MAX } else { SAMPLE })?;
+        }
+    }
+    Ok(())
 }
 
-impl Page {
-    fn in_file(&mut self, result: &Judged) {
-        let title = result.title();
-        for finding in result.distinct_findings() {
-            self.finding_heading(finding);
-            if let Some(place) = &finding.place {
-                let label = format!(" {title}{}", finding.provenance());
-                self.snippet(place, &label, finding.help.as_deref());
-            }
-            self.out.push('\n');
-        }
+/// The first few of `lines`, a count of the others, and an empty line.
+fn write_list(
+    out: &mut impl Write,
+    lines: impl ExactSizeIterator<Item = String>,
+    most: usize,
+) -> io::Result<()> {
+    let more = lines.len().saturating_sub(most);
+    lines.take(most).try_for_each(|line| writeln!(out, "  {}", printable(&line)))?;
+    if more > 0 {
+        writeln!(out, "  and {more} more; -o concise lists them all")?;
     }
-
-    /// There is no text to show and there may be very many objects, so this is brief.
-    fn in_cluster(&mut self, result: &Judged) {
-        self.put(self.palette.strong, &result.title());
-        if let Some(pods) = result.pods.filter(|_| result.kind != "Pod") {
-            _ = write!(self.out, " ({})", counted(pods, "pod", "pods"));
-        }
-        self.out.push('\n');
-        let findings = result.distinct_findings();
-        let is_alike = |a: &&Finding, b: &&Finding| {
-            (&a.rule, &a.message, a.outcome(), &a.policy, &a.exception, &a.seen_in)
-                == (&b.rule, &b.message, b.outcome(), &b.policy, &b.exception, &b.seen_in)
-        };
-        for alike in findings.chunk_by(is_alike) {
-            self.out.push_str("  ");
-            self.finding_heading(alike[0]);
-            let provenance = alike[0].provenance();
-            for finding in alike {
-                let at = format!("{}{provenance}", finding.path);
-                self.out.extend(["    ", &printable(at.trim_start_matches(", ")), "\n"]);
-            }
-        }
-        self.out.push('\n');
-    }
-
-    fn finding_heading(&mut self, finding: &Finding) {
-        self.accent = self.palette.of_outcome(finding.outcome());
-        self.heading(&[finding.outcome().as_str(), "[", &finding.rule, "]"], &finding.message);
-    }
-
-    fn heading(&mut self, label: &[&str], message: &str) {
-        self.put(self.accent, &label.concat());
-        self.out.push_str(": ");
-        self.put(self.palette.strong, message);
-        self.out.push('\n');
-    }
-
-    fn snippet(&mut self, place: &Place, label: &str, help: Option<&str>) {
-        let Excerpt { number, column, before, marked, after, cuts } = Excerpt::of(place);
-        let shown = |parts: &[&str]| printable(&parts.concat()).replace('\t', "    ");
-        let (before, marked) = (shown(&[cuts[0], before]), shown(&[marked]));
-        let number = number.to_string();
-        let margin = " ".repeat(number.len());
-
-        self.row(&margin, "--> ");
-        _ = writeln!(self.out, "{}:{number}:{column}", printable(&place.file.name));
-        self.row(&margin, " |");
-        self.out.push('\n');
-        self.row(&number, " | ");
-        self.out.extend([&before, &marked, &shown(&[after, cuts[1]]), "\n"]);
-        self.row(&margin, " | ");
-        self.out.push_str(&" ".repeat(width(&before)));
-        self.put(self.accent, &("^".repeat(width(&marked).max(1)) + label));
-        self.out.push('\n');
-        if let Some(help) = help {
-            self.row(&margin, " |");
-            self.out.push('\n');
-            self.row(&margin, " = ");
-            self.put(self.palette.strong, "help");
-            self.out.extend([": ", &printable(help), "\n"]);
-        }
-    }
-
-    fn row(&mut self, margin: &str, rule: &str) {
-        self.styled(self.palette.frame, &[margin, rule]);
-    }
-
-    fn put(&mut self, style: Style, text: &str) {
-        self.styled(style, &[&printable(text)]);
-    }
-
-    fn styled(&mut self, style: Style, parts: &[&str]) {
-        if style.is_plain() {
-            self.out.extend(parts.iter().copied());
-        } else {
-            _ = write!(self.out, "{style}{}{style:#}", parts.concat());
-        }
-    }
+    writeln!(out)
 }
 
-/// How many of a terminal's cells the text takes.
-pub fn width(text: &str) -> usize {
-    if text.is_ascii() { text.len() } else { text.width() }
+fn in_full(report: &Report, (result, finding): Shown<'_>, palette: Palette) -> String {
+    let help = finding.help.iter().map(|help| ("help", help.to_string()));
+    let diagnostic = Diagnostic {
+        palette,
+        accent: palette.of_outcome(finding.outcome()),
+        heading: &concise::label(finding, Palette::default()),
+        message: &finding.message,
+        place: finding.place.as_ref(),
+        label: Some(&format!(" {}{}", result.title(), finding.provenance())),
+        notes: help.chain(report.note_on_exception(finding).map(|note| ("note", note))).collect(),
+    };
+    diagnostic.to_string()
+}
+
+/// A cluster's object has no text to show and there may be very many, so this is brief.
+fn write_object(out: &mut impl Write, findings: &[Shown<'_>], palette: Palette) -> io::Result<()> {
+    let (result, strong) = (findings[0].0, palette.strong);
+    write!(out, "{strong}{}{strong:#}", printable(&result.title()))?;
+    if let Some(pods) = result.pods.filter(|_| result.kind != "Pod") {
+        write!(out, " ({})", counted(pods, "pod", "pods"))?;
+    }
+    writeln!(out)?;
+    let is_alike = |(_, a): &Shown, (_, b): &Shown| {
+        (&a.rule, &a.message, a.outcome(), &a.policy, &a.expired, &a.seen_in)
+            == (&b.rule, &b.message, b.outcome(), &b.policy, &b.expired, &b.seen_in)
+    };
+    for alike in findings.chunk_by(is_alike) {
+        let first = alike[0].1;
+        let (label, provenance) = (concise::label(first, palette), first.provenance());
+        writeln!(out, "  {label}: {strong}{}{strong:#}", printable(&first.message))?;
+        for (_, finding) in alike {
+            let at = format!("{}{provenance}", finding.path);
+            writeln!(out, "    {}", printable(at.trim_start_matches(", ")))?;
+        }
+    }
+    writeln!(out)
 }

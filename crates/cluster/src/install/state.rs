@@ -106,7 +106,7 @@ impl State {
     /// The files, ready to compile.
     pub fn policy_files(&self) -> Vec<Arc<File>> {
         let restored =
-            |SavedFile { name, text, is_found }| File { name, source: Source::new(text), is_found };
-        self.files.iter().cloned().map(restored).map(Arc::new).collect()
+            |SavedFile { name, text, is_found }| File::new(name, Source::new(text), is_found);
+        self.files.iter().cloned().map(restored).collect()
     }
 }

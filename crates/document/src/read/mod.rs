@@ -5,7 +5,7 @@ mod json;
 mod yaml;
 
 pub use json::{Room, Unread, read_json, read_json_within};
-pub(crate) use yaml::plain_scalar;
+pub use yaml::plain_scalar;
 
 use crate::{Arena, Spans, Value};
 

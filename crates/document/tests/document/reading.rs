@@ -85,8 +85,8 @@ fn a_line_break_that_only_kubectl_knows_cannot_hide_a_field() {
 #[test]
 fn what_only_kubectl_reads_is_refused_with_the_remedy() {
     assert_eq!(refusal("args: [-f, -]").0, invalid("put this `-` in quotes"));
-    assert_eq!(refusal("- {?privileged: true}").0, invalid("put `?privileged` in quotes"));
-    assert_eq!(refusal("- [[--to], host:]").0, invalid("put `host:` in quotes"));
+    assert_eq!(refusal("- {?privileged: true}").0, invalid("put this word in quotes"));
+    assert_eq!(refusal("- [[--to], host:]").0, invalid("put this word in quotes, with its `:`"));
     assert_eq!(read("- [a: ]\n- ?b\n- c:]"), [r#"[[{"a":null}],"?b","c:]"]"#]);
     assert_eq!(refusal("a: 'b'# c").0, invalid("put a space before this `#`"));
 }

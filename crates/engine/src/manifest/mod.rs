@@ -29,13 +29,6 @@ impl<'a> Manifest<'a> {
         Self { path: Path::ROOT, written: object, object }
     }
 
-    /// Whether a document is meant for Kubernetes, rather than for some other program.
-    pub fn is_intended(document: Value<'_>) -> bool {
-        let kind = document.get("kind").text();
-        !kind.is_empty()
-            && (document.find("apiVersion").is_some() || Workloads::is_built_in_name(kind))
-    }
-
     /// The objects of a document, through any Lists and OpenShift Templates.
     pub fn all_in(document: Node<'a>) -> Result<Vec<Self>, Invalid<'a>> {
         let mut found = Vec::new();

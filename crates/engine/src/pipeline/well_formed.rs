@@ -68,7 +68,8 @@ fn no_template<'a>(view: &View<'a>, templates: &[Node<'a>]) -> Option<Finding<'a
 /// kubectl refuses the object and other clients lose the containers. An object with none anywhere
 /// is let be: it is a patch, or refers to another's template.
 fn misplaced_containers<'a>(view: &View<'a>, templates: &[Node<'a>]) -> Option<Invalid<'a>> {
-    let (workload, object) = (view.workload?, view.object());
+    let (workload, object) =
+        (view.workload.filter(|it| it.is_custom() || !it.is_operators())?, view.object());
     if !workload.is_custom() {
         let has_own = |template: &Node| !template.value().get("spec").get("containers").is_null();
         // An API server has already dropped unknown fields.

@@ -208,4 +208,48 @@ pub(super) const RULES: &[RuleInfo] = &[
             The message names the key and the fault. Nothing is converted until it is mended. \
             Where the beta annotation is present, the alpha one is not read.",
     },
+    RuleInfo {
+        id: "require/labels",
+        summary: "The pod lacks a label that `require.labels` lists.",
+        details: "\
+            Add the label, with a value, to the pod template. A label on the workload itself \
+            does not reach its pods. An update is judged only when it removes or empties the \
+            label.",
+    },
+    RuleInfo {
+        id: "require/annotations",
+        summary: "The pod lacks an annotation that `require.annotations` lists.",
+        details: "\
+            Add the annotation, with a value, to the pod template. An update is judged only when \
+            it removes or empties the annotation.",
+    },
+    RuleInfo {
+        id: "require/requests",
+        summary: "A container does not request a resource that `require.requests` lists.",
+        details: "\
+            Set `resources.requests` on each container and init container. A limit counts, since \
+            Kubernetes copies it to the request. So do a LimitRange's default, a policy's \
+            default, and a request for the whole pod.",
+    },
+    RuleInfo {
+        id: "require/limits",
+        summary: "A container has no limit for a resource that `require.limits` lists.",
+        details: "\
+            Set `resources.limits` on each container and init container. A LimitRange's default, \
+            a policy's default, and a limit for the whole pod count too.",
+    },
+    RuleInfo {
+        id: "require/probes",
+        summary: "A container lacks a probe that `require.probes` lists.",
+        details: "\
+            Give each container and sidecar the probe. Ordinary init containers need none, and \
+            nor do pods that run to completion, such as a Job's.",
+    },
+    RuleInfo {
+        id: "require/service-account",
+        summary: "The pod runs as its namespace's `default` service account.",
+        details: "\
+            Every pod that names no account shares that one, and all that is granted to it. \
+            Create a ServiceAccount for the workload, and name it in `serviceAccountName`.",
+    },
 ];

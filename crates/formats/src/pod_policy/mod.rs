@@ -11,6 +11,7 @@ mod legacy;
 mod limit_ranges;
 mod overrides;
 mod pod_security;
+mod require;
 mod yunikorn;
 
 use std::mem::take;
@@ -42,6 +43,7 @@ pub struct PodPolicySpec {
     /// Further kinds whose pod templates every policy judges.
     workloads: Vec<CustomWorkload>,
     pod_security: Option<pod_security::Settings>,
+    require: Option<require::Require>,
     anti_affinity: Option<anti_affinity::Settings>,
     images: Option<images::Settings>,
     defaults: Option<defaults::Defaults>,
@@ -96,6 +98,7 @@ impl Format for PodPolicies {
             yunikorn::compile(policies),
             binding::compile(policies),
             each(policies, Stage::Scheduling, |spec| spec.anti_affinity.clone()),
+            require::compile(policies),
             each(policies, Stage::Security, |spec| spec.pod_security.clone()),
         ];
         families.into_iter().flatten().collect()

@@ -40,7 +40,7 @@ fn template<'de, D: Deserializer<'de>>(from: D) -> Result<String, D::Error> {
                 .strip_prefix('.')
                 .unwrap_or(path)
                 .split('.')
-                .all(|step| is_name(step.trim_end_matches("[*]")))
+                .all(|step| step == "*" || is_name(step.trim_end_matches("[*]")))
     })
 }
 

@@ -2,6 +2,7 @@
 
 mod custom;
 mod future_pod;
+mod operators;
 mod order;
 
 pub use custom::CustomWorkload;
@@ -21,6 +22,7 @@ pub struct Workload<'a> {
     added: &'a [String],
     /// The namespace and name of the service account that creates the pods.
     controller: &'a str,
+    is_operators: bool,
 }
 
 /// These groups have traded kinds over the years, and any version of any of them is accepted: a
@@ -103,9 +105,18 @@ impl Workloads {
             .iter()
             .find(|(groups, name, ..)| *name == kind.name && groups.contains(&kind.group));
         match row {
-            Some(&(.., known, controller)) => Some(Workload { known, added, controller }),
+            Some(&(.., known, controller)) => {
+                Some(Workload { known, added, controller, is_operators: false })
+            }
             None => {
-                (!added.is_empty()).then_some(Workload { known: &[], added, controller: UNKNOWN })
+                let operator = operators::OPERATORS.iter().find(|it| kind.is(it.0, it.1));
+                let known = operator.map_or(&[][..], |it| it.2);
+                (known.len() + added.len() > 0).then_some(Workload {
+                    known,
+                    added,
+                    controller: UNKNOWN,
+                    is_operators: operator.is_some(),
+                })
             }
         }
     }
@@ -158,6 +169,11 @@ impl<'a> Workload<'a> {
         !self.added.is_empty()
     }
 
+    /// Whether it is an operator's kind, which may keep more containers beside its templates.
+    pub fn is_operators(self) -> bool {
+        self.is_operators
+    }
+
     /// The paths to its pod templates, such as `spec.workers[*].template`.
     pub fn paths(self) -> impl Iterator<Item = &'a str> {
         self.known.iter().copied().chain(self.added.iter().map(String::as_str))
@@ -194,7 +210,10 @@ fn follow<'a>(node: Node<'a>, path: &'a str, found: &mut Vec<Node<'a>>) {
         (Some(rest), Value::List(_)) => node.items().for_each(|item| follow(item, rest, found)),
         (None, Value::Map(_)) if !path.is_empty() => {
             let (key, rest) = path.split_at(path.find(['.', '[']).unwrap_or(path.len()));
-            follow(node.get(key), rest, found);
+            match key {
+                "*" => node.entries().for_each(|(_, value)| follow(value, rest, found)),
+                key => follow(node.get(key), rest, found),
+            }
         }
         // A map in place of a list would pass for an empty template.
         (Some(_), Value::Map(_)) => {}

@@ -1,22 +1,40 @@
-use std::io::{self, Write};
-use std::path::PathBuf;
-use std::sync::Arc;
+//! `podgate check`: judges the manifests, charts and overlays under some paths.
 
-use podgate_check::batch::{Judge, JudgeArgs, each_document_in, each_file};
-use podgate_check::fix::{Fixed, Reach, Tally, fix, save, write_patch};
-use podgate_check::report::{self, Format, Judged, Palette, Report, counted};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use podgate_check::baseline::Baseline;
+use podgate_check::batch::JudgeArgs;
+use podgate_check::config::Config;
+use podgate_check::report::{self, Format, counted};
 use podgate_check::status::Status;
-use podgate_input::{self as input, File, Input, Problem};
+use podgate_check::{Check, Checked, Fixing, Reach, RenderArgs, Tally};
+use podgate_input::{self as input, Exclusions, Problems, paths};
 
 #[derive(Debug, clap::Args)]
 #[command(group = clap::ArgGroup::new("fixing").multiple(true))]
 pub struct Args {
-    /// Files, folders, or - for standard input
+    /// Files, folders, charts, overlays, or - for standard input
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// The output format
     #[arg(short, long, value_enum, default_value_t)]
     output: Format,
+    /// Print only denials and errors
+    #[arg(short, long)]
+    quiet: bool,
+    /// Leave out what matches this .gitignore-style pattern, even if it is named (repeatable)
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
+    /// Pass over named files that are not Kubernetes objects, as in a folder
+    #[arg(long)]
+    skip_other_files: bool,
+    /// Fail only on findings that are not in this file
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Record today's findings in this file, for --baseline
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "diff"])]
+    write_baseline: Option<PathBuf>,
     /// Edit the files to mend what can be mended; standard input is printed, mended
     #[arg(long, group = "fixing")]
     fix: bool,
@@ -26,54 +44,57 @@ pub struct Args {
     /// Also make the fixes that may change how a workload runs
     #[arg(long, requires = "fixing")]
     unsafe_fixes: bool,
-    /// Pass over named files that are not Kubernetes objects, as in a folder
-    #[arg(long)]
-    skip_other_files: bool,
     #[command(flatten)]
     judge: JudgeArgs,
-}
-
-/// What became of one file.
-#[derive(Default)]
-struct Checked {
-    documents: Vec<Result<Vec<Judged>, Problem>>,
-    tally: Tally,
-    /// Its diff or, from standard input, its mended text.
-    printed: Vec<u8>,
+    #[command(flatten)]
+    renderers: RenderArgs,
 }
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Status> {
-        let judge = self.judge.judge()?;
-        let mut inputs = input::find(&input::or_default(&self.paths));
-        if self.skip_other_files {
-            inputs = inputs.into_iter().map(|input| input.map(Input::into_found)).collect();
-        }
-        let is_filter =
-            self.fix && !self.diff && inputs.iter().flatten().any(|i| *i == Input::Stdin);
+        let (config, paths) = (self.judge.config()?, input::or_default(&self.paths));
+        let is_filter = self.fix && !self.diff && paths.iter().any(|path| path == Path::new("-"));
         anyhow::ensure!(
             !is_filter || self.output == Format::Text,
             "--fix prints standard input's manifests, so it cannot print --output as well"
         );
+        let judge = self.judge.judge_with(&config)?;
+        let baseline =
+            match (&self.write_baseline, self.baseline.as_ref().or(config.baseline.as_ref())) {
+                (Some(path), _) => Some(Baseline::read_or_new(path)),
+                (None, path) => path.map(|path| Baseline::read(path)),
+            };
+        let baseline = baseline.transpose().map_err(Problems::from)?;
 
-        let (mut report, mut tally, mut printed) =
-            (Report::default(), Tally::default(), Vec::new());
-        for checked in each_file(inputs, |input, file| self.check(&judge, input, file)) {
-            let checked = checked
-                .unwrap_or_else(|p| Checked { documents: vec![Err(p)], ..Checked::default() });
-            for document in checked.documents {
-                match document {
-                    Ok(results) => report.results.extend(results),
-                    Err(problem) => report.problems.push(problem),
-                }
+        let reach = if self.unsafe_fixes { Reach::All } else { Reach::Safe };
+        let check = Check {
+            paths: &paths,
+            exclusions: &self.exclusions(&config, &paths)?,
+            charts: &config.charts,
+            renderers: &self.renderers,
+            skips_other_files: self.skip_other_files,
+            with_edits: self.output == Format::Sarif,
+            fixing: (self.fix || self.diff).then_some(Fixing { reach, is_preview: self.diff }),
+        };
+        let Checked { mut report, mut tally } = check.run(&judge);
+        if let Some(mut baseline) = baseline {
+            if self.write_baseline.is_some() {
+                baseline.record(&report, &paths).map_err(Problems::from)?;
             }
-            tally.add(checked.tally);
-            printed.extend(checked.printed);
+            tally.refusals.extend(baseline.apply(&mut report, &paths));
         }
+        report.merge_repeats();
+        let subject = Vec::from_iter(paths.iter().map(|path| paths::folder_name(path))).join(", ");
+        report.describe(
+            if subject == "-" { "standard input".into() } else { subject },
+            &judge.policies,
+        );
+        (report.is_quiet, report.offers_fixes) = (self.quiet, check.fixing.is_none());
 
-        report::print_warnings(&tally.refusals);
-        report::print(|out| out.write_all(&printed))?;
-        let note = self.note_on_fixes(&report, &tally);
+        if !self.quiet {
+            report::print_warnings(&tally.refusals);
+        }
+        report::print(|out| out.write_all(&tally.printed))?;
         let status = if is_filter {
             report.print_denials()?
         } else if self.diff {
@@ -82,61 +103,35 @@ impl Args {
         } else {
             report.print(self.output)?
         };
-        match note {
-            Some(note) if self.output == Format::Text && !is_filter && !self.diff => {
-                report::print(|out| writeln!(out, "{note}"))?;
+        match self.output {
+            _ if self.quiet || check.fixing.is_none() => {}
+            Format::Text if !is_filter && !self.diff => {
+                report::print(|out| writeln!(out, "{}", self.note_on_fixes(&tally)))?;
             }
-            Some(note) if self.fix || self.diff => anstream::eprintln!("{note}"),
-            _ => {}
+            _ => anstream::eprintln!("{}", self.note_on_fixes(&tally)),
         }
         Ok(status)
     }
 
-    fn check(&self, judge: &Judge, input: &Input, file: &Arc<File>) -> Checked {
-        let judged = |file| each_document_in(file, &|read| judge.results(read));
-        if !self.fix && !self.diff {
-            return Checked { documents: judged(file), ..Checked::default() };
+    /// A flag's pattern is read from the current folder, and from each folder that is named.
+    fn exclusions(&self, config: &Config, paths: &[PathBuf]) -> anyhow::Result<Exclusions> {
+        let mut exclusions = Exclusions::default();
+        exclusions.add(&config.folder, &config.exclude)?;
+        let folders = paths.iter().filter(|path| !self.exclude.is_empty() && path.is_dir());
+        for folder in folders.map(PathBuf::as_path).chain([paths::current()]) {
+            exclusions.add(folder, &self.exclude)?;
         }
-        let reach = if self.unsafe_fixes { Reach::All } else { Reach::Safe };
-        let Fixed { before, after, tally } = fix(judge, file, reach);
-        let mut checked = Checked { documents: before, tally, printed: Vec::new() };
-        if *input == Input::Stdin && !self.diff {
-            checked.printed = after.as_ref().unwrap_or(file).source.text().into();
-        }
-        let Some(after) = &after else { return checked };
-        let done = match input.path() {
-            _ if self.diff => {
-                write_patch(&mut checked.printed, file, after, Palette::of(&io::stdout()))
-            }
-            Some(path) => save(path, file.source.text(), after.source.text()),
-            None => Ok(()),
-        };
-        match done {
-            Ok(()) if self.diff => {}
-            Ok(()) => checked.documents = judged(after),
-            Err(error) => {
-                let problem = Problem::of_file(input.name(), format_args!("not fixed: {error}"));
-                checked.documents.push(Err(problem));
-                (checked.tally.made, checked.tally.files) = (0, 0);
-            }
-        }
-        checked
+        Ok(exclusions)
     }
 
     /// The line that says what was fixed, and what more could be.
-    fn note_on_fixes(&self, report: &Report, tally: &Tally) -> Option<String> {
-        let fixes = |count| counted(count, "fix", "fixes");
-        if !self.fix && !self.diff {
-            let offered = report.findings().filter(|(_, finding)| finding.fix.is_some()).count();
-            return (offered > 0)
-                .then(|| format!("{} waiting for --fix --unsafe-fixes", fixes(offered)));
-        }
+    fn note_on_fixes(&self, tally: &Tally) -> String {
         let verb = if self.diff { "to make" } else { "made" };
-        let made =
-            format!("{} {verb} in {}", fixes(tally.made), counted(tally.files, "file", "files"));
-        Some(match tally.waiting {
-            0 => made,
-            waiting => format!("{made}; {waiting} waiting for --unsafe-fixes"),
-        })
+        let (fixes, files) =
+            (counted(tally.made, "fix", "fixes"), counted(tally.files, "file", "files"));
+        match tally.waiting {
+            0 => format!("{fixes} {verb} in {files}"),
+            waiting => format!("{fixes} {verb} in {files}; {waiting} waiting for --unsafe-fixes"),
+        }
     }
 }

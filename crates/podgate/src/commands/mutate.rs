@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use podgate_document::{Draft, Step, Value};
+use podgate_document::{Draft, Value};
 use podgate_engine::{Manifest, Verdict};
 
 use podgate_check::batch::{JudgeArgs, Read, each_document};
-use podgate_check::report::{Judged, ObjectFormat, Report};
+use podgate_check::report::{Judged, ObjectFormat, Report, printable};
 use podgate_check::status::Status;
+use podgate_check::variables;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -25,7 +26,7 @@ impl Args {
     pub fn run(self) -> anyhow::Result<Status> {
         let judge = self.judge.judge()?;
         let (done, problems) = each_document(&self.paths, |read| {
-            Ok(judge.verdicts(read.arena, &read.manifests()?, |verdicts| {
+            Ok(judge.verdicts(read.arena, &read.applied()?, |verdicts| {
                 let objects =
                     edited(read, verdicts).into_iter().map(|object| self.output.render(object));
                 (objects.collect::<Vec<_>>(), Judged::all(verdicts, Some(read)))
@@ -33,26 +34,31 @@ impl Args {
         });
         let (objects, results): (Vec<_>, Vec<_>) = done.into_iter().unzip();
         self.output.print(objects.into_iter().flatten())?;
-        Ok(Report { results: results.into_iter().flatten().collect(), problems }.print_denials()?)
+        let results = results.into_iter().flatten().collect();
+        Ok(Report { results, problems, ..Report::default() }.print_denials()?)
     }
 }
 
 /// The document's objects with their changes. A List gives its items, as kubectl submits them; a
 /// Template stays whole, as its objects need its parameters.
 fn edited<'a>(read: Read<'a>, verdicts: &[Verdict<'a>]) -> Vec<Value<'a>> {
-    let is_in_template =
-        |verdict: &Verdict| verdict.manifest.path.steps().contains(&Step::Key("objects"));
-    if !verdicts.iter().any(is_in_template) {
-        let standalone = |verdict: &Verdict<'a>| {
-            let mut verdict = verdict.clone();
-            verdict.manifest = Manifest::of(verdict.manifest.object);
-            verdict.without_made_up(read.arena).object
-        };
-        return verdicts.iter().map(standalone).collect();
+    let with_changes = |verdict: &Verdict<'a>| {
+        let Manifest { written, object, path } = verdict.manifest;
+        let mut alone = verdict.clone();
+        if !variables::is_in_template(verdict.manifest) {
+            alone.manifest = Manifest::of(object);
+        }
+        let changed = alone.without_made_up(read.arena);
+        for (field, reason) in changed.withheld {
+            let note = format!("{}: `{field}` is left to the webhook: {reason}", read.place(path));
+            anstream::eprintln!("note: {}", printable(&note));
+        }
+        variables::restored(read.arena, written, object, changed.object)
+    };
+    if !verdicts.iter().any(|verdict| variables::is_in_template(verdict.manifest)) {
+        return verdicts.iter().map(with_changes).collect();
     }
     let mut draft = Draft::new(read.document.value);
-    for verdict in verdicts {
-        draft.set(verdict.manifest.path, verdict.without_made_up(read.arena).object);
-    }
+    verdicts.iter().for_each(|verdict| draft.set(verdict.manifest.path, with_changes(verdict)));
     vec![draft.finish(read.arena)]
 }

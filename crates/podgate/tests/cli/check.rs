@@ -98,14 +98,14 @@ fn a_folder_is_searched_for_kubernetes_objects_that_git_does_not_ignore() {
         .file("app/.gitignore", "build/\n")
         .file("app/build/web.yaml", PRIVILEGED)
         .file("app/.deploy/bare.YML", BARE)
-        .file("app/Chart.yaml", "apiVersion: v2\nname: app\n")
+        .file("app/notes.yaml", "apiVersion: v2\nname: app\n")
         .file("app/list.yaml", "- not\n- kubernetes\n")
         .file("app/tsconfig.json", "{\n  // a comment\n  \"strict\": true\n}\n")
         .file("app/service.yaml", "{apiVersion: v1, kind: Service, metadata: {name: s}}");
     podgate.run(&["check", "app"]).ok();
     assert_eq!(judged(&podgate, "app"), ["bare"]);
     assert!(
-        podgate.run(&["check", "app/Chart.yaml"]).exits(2).stderr.contains("`kind` is not set")
+        podgate.run(&["check", "app/notes.yaml"]).exits(2).stderr.contains("`kind` is not set")
     );
     assert!(podgate.run(&["check", "app/service.yaml"]).ok().stderr.contains("no workloads found"));
 }
@@ -122,19 +122,6 @@ fn one_unreadable_document_hides_no_other() {
     );
     assert!(output.stderr.contains("missing.yaml: No such file"), "{output}");
     assert_eq!(judged(&podgate, "app"), ["bare", "web"]);
-}
-
-#[test]
-fn an_unrendered_helm_template_is_an_error_that_says_to_render_it() {
-    for action in ["{{ .Values.image }}", "\"{{ .Values.image }}\"", "{{ include \"image\" . }}"] {
-        let podgate =
-            podgate!().file("chart/templates/web.yaml", PRIVILEGED.replace("nginx", action));
-        let output = podgate.run(&["check", "chart"]).exits(2);
-        assert!(
-            output.stderr.contains("helm template") && output.stderr.contains("web.yaml:9:"),
-            "{output}"
-        );
-    }
 }
 
 #[test]

@@ -143,7 +143,8 @@ fn result(output: Output, with_places: bool) -> (i32, String) {
 fn every_command_gives_the_clean_file_s_result() {
     let commands = [
         ("check -p policy.yaml -o json web.yaml", 1, "hostPID"),
-        ("check -p policy.yaml -o sarif web.yaml", 1, "hostPID"),
+        // Without fixes, whose text follows the file's line endings.
+        ("check --level baseline -o sarif web.yaml", 1, "hostPID"),
         ("check -p policy.yaml -o junit web.yaml", 1, "hostPID"),
         ("check -p policy.yaml -o github web.yaml", 1, "hostPID"),
         ("mutate -p policy.yaml --action warn -o json web.yaml", 0, r"echo déjà\necho vu\n"),
@@ -266,6 +267,15 @@ fn a_kubeconfig_is_read_alike() {
         let podgate = podgate!().file("kubeconfig", save(&kubeconfig(&cluster.address)));
         let output = podgate.run(&["pod", "network", "web", "--ip", "10.1.0.5"]);
         assert_eq!(output.stdout, "default/web: recorded\n", "{name}: {output}");
+    }
+}
+
+#[test]
+fn a_utf16_kubeconfig_with_a_stray_byte_is_refused_with_the_cause() {
+    let bytes = [utf16("apiVersion: v1\nkind: Config", u16::to_le_bytes), b"\n".into()].concat();
+    let podgate = podgate!().file("kubeconfig", bytes);
+    for args in [&["audit"][..], &["audit", "--kubeconfig", "kubeconfig"]] {
+        assert!(podgate.run(args).exits(2).stderr.contains("save it as UTF-8"));
     }
 }
 

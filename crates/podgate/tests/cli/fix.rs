@@ -436,3 +436,38 @@ fn every_fix_converges_on_what_the_webhook_would_make() {
         .zip(&intended)
         .for_each(|(fixed, intended)| assert!(fixed == intended, "{fixed}\n{intended}"));
 }
+
+#[test]
+fn a_read_only_file_is_not_replaced_even_by_root() {
+    let podgate = podgate!().file("web.yaml", POD);
+    fs::set_permissions(podgate.path("web.yaml"), fs::Permissions::from_mode(0o444)).unwrap();
+    assert!(fix(&podgate, "web.yaml").exits(2).stderr.contains("not fixed: it is read-only"));
+    assert_eq!(podgate.read("web.yaml"), POD);
+}
+
+#[test]
+fn a_link_out_of_the_named_folder_is_not_written_through() {
+    let podgate = podgate!()
+        .file("outside/a.yaml", POD)
+        .file("outside/more/b.yaml", POD)
+        .file("app/c.yaml", POD);
+    symlink("../outside/a.yaml", podgate.path("app/a.yaml")).unwrap();
+    symlink("../outside/more", podgate.path("app/more")).unwrap();
+    let output = fix(&podgate, "app").exits(1);
+    assert_eq!(output.stderr.matches("a link leads out").count(), 2, "{output}");
+    let texts =
+        ["outside/a.yaml", "outside/more/b.yaml", "app/c.yaml"].map(|name| podgate.read(name));
+    assert_eq!(texts, [POD, POD, &fixed_pod()]);
+}
+
+#[test]
+fn a_file_reached_twice_is_counted_and_patched_once() {
+    let podgate = podgate!().file("real/web.yaml", POD);
+    symlink("real", podgate.path("link")).unwrap();
+    let output = podgate.run(&["check", "--diff", "--unsafe-fixes", ".", "real/web.yaml"]).ok();
+    assert_eq!(
+        Vec::from_iter(output.stdout.lines().filter(|it| it.starts_with("---"))),
+        ["--- a/real/web.yaml"]
+    );
+    assert!(podgate.run(&["check", "link", "real"]).stdout.contains("1 object checked"));
+}

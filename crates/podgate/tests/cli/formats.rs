@@ -5,7 +5,8 @@ use std::process::Stdio;
 use podgate_testbed::{Program, json_lines, pod, podgate};
 use serde_json::json;
 
-const FORMATS: [&str; 7] = ["text", "summary", "json", "sarif", "junit", "github", "html"];
+const FORMATS: [&str; 8] =
+    ["text", "concise", "summary", "json", "sarif", "junit", "github", "html"];
 
 const MANIFESTS: &str = "\
 apiVersion: v1
@@ -21,7 +22,10 @@ spec: {containers: [{name: db, image: postgres}]}
 
 fn baseline(format: &str) -> String {
     let podgate = podgate!().file("my apps/a,b.yaml", MANIFESTS);
-    podgate.run(&["check", "--level", "baseline", "-o", format, "."]).exits(1).stdout
+    podgate
+        .run(&["check", "--level", "baseline", "--kubernetes-version=1.34", "-o", format, "."])
+        .exits(1)
+        .stdout
 }
 
 #[test]
@@ -35,6 +39,7 @@ denied[pod-security/host-namespaces]: host namespaces (hostPID=true)
   |
   = help: remove this, or set it to false
 
+Judged by level-baseline, as Kubernetes 1.34
 2 objects checked: 1 denied, 1 admitted (0 with warnings)
 ";
     assert_eq!(baseline("text"), expected);
@@ -62,6 +67,7 @@ default    baseline          1       0       0
 RULE                          NAMESPACES  OBJECTS  DENIED  WARNED
 pod-security/host-namespaces           1        1       1       0
 
+Judged by level-baseline, as Kubernetes 1.34
 2 objects checked: 1 denied, 1 admitted (0 with warnings)
 ";
     assert_eq!(baseline("summary"), expected);
@@ -102,13 +108,16 @@ fn github_gets_an_annotation_for_each_finding() {
     let expected = "::error title=pod-security/host-namespaces,file=my apps/a%2Cb.yaml,line=4,endLine=4,\
         col=24,endColumn=36::host namespaces (hostPID=true)%0APod web, policy level-baseline: \
         spec.hostPID%0AHelp: remove this, or set it to false\n\
+        Judged by level-baseline, as Kubernetes 1.34\n\
         2 objects checked: 1 denied, 1 admitted (0 with warnings)\n";
     assert_eq!(baseline("github"), expected);
 }
 
 #[test]
 fn a_report_for_a_machine_tells_of_a_file_that_could_not_be_read() {
-    let podgate = podgate!().file("good.yaml", MANIFESTS).file("bad.yaml", "a: [1\n");
+    let podgate = podgate!()
+        .file("good.yaml", MANIFESTS)
+        .file("bad.yaml", "{kind: Pod, metadata: {}, spec: [1\n");
     for format in ["json", "sarif", "junit", "github", "html"] {
         let output = podgate.run(&["check", "-o", format, "."]).exits(2);
         assert!(
@@ -135,7 +144,7 @@ fn users_text_stays_text() {
         json!({"name": HOSTILE, "securityContext": {"privileged": true}});
     let name = "x\u{1b}[2J\n::add-mask::y";
     let podgate = podgate!().file(&format!("{name}.json"), object.to_string());
-    podgate.file(&format!("{name}.yaml"), "a: [1");
+    podgate.file(&format!("{name}.yaml"), "{kind: Pod, metadata: {}, spec: [1");
     let runs = FORMATS.iter().filter(|&&format| format != "json").map(|format| ["-o", format]);
     for args in runs.chain([["--diff", "--unsafe-fixes"]]) {
         let output = podgate.run(&[&["check", "."], &args[..]].concat()).exits(2);

@@ -1,5 +1,6 @@
 //! The built binary, run as a user runs it. These tests need nothing else.
 
+mod adopting;
 mod audit;
 mod cel;
 mod check;
@@ -12,11 +13,13 @@ mod formats;
 mod images;
 mod kubeconfig;
 mod kyverno;
+mod leaks;
 mod limits;
 mod loading;
 mod pod;
 mod policy_tests;
 mod reference;
+mod repositories;
 mod review;
 mod schema;
 mod serve;

@@ -5,8 +5,11 @@ use serde_json::json;
 
 #[test]
 fn the_committed_schemas_are_those_of_the_types() {
-    for (format, file) in [("crds", "chart/files/crds.yaml"), ("json-schema", "policy.schema.json")]
-    {
+    for (format, file) in [
+        ("crds", "chart/files/crds.yaml"),
+        ("json-schema", "policy.schema.json"),
+        ("config", "config.schema.json"),
+    ] {
         let committed = std::fs::read_to_string(workspace().join("deploy").join(file)).unwrap();
         let printed = podgate!().run(&["schema", format]).ok().stdout;
         assert!(committed == printed, "deploy/{file} is out of date: run deploy/generate");

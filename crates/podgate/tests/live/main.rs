@@ -2,6 +2,7 @@
 
 mod audit;
 mod cel;
+mod charts_and_overlays;
 mod constraints;
 mod constraints_differential;
 mod control_plane;

@@ -1,7 +1,6 @@
 //! Refusing a policy that does not load, as it is applied: `/validate-policy`.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use podgate_document::{Source, Stored, Value};
@@ -75,11 +74,7 @@ impl Vetter {
         }
         for (key, bytes) in keys {
             check_mounted_key(Path::new(key))?;
-            files.push(Arc::new(File {
-                name: (*key).into(),
-                source: Source::decode(&bytes),
-                is_found: false,
-            }));
+            files.push(File::new((*key).into(), Source::decode(&bytes), false));
         }
         self.args.compile(&files, NAMESPACE).map(drop)
     }

@@ -6,16 +6,23 @@ use std::io::{self, Write};
 
 pub use xml::{Case, Fault, FaultKind, Suite, write_suites};
 
-use super::{Finding, Judged, Outcome, Report};
+use super::{Finding, Judged, Outcome, Report, Unjudged};
 use podgate_input::Problem;
 
-pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
+pub(super) fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
     let groups = report.results.chunk_by(|a, b| suite_name(a) == suite_name(b));
     let judged = groups.map(|group| Suite {
         name: suite_name(&group[0]),
         cases: group.iter().map(case).collect(),
     });
-    let suites = Vec::from_iter(report.problems.iter().map(unusable).chain(judged));
+    let suites = Vec::from_iter(
+        report
+            .problems
+            .iter()
+            .map(unusable)
+            .chain(judged)
+            .chain(report.unjudged.iter().map(skipped)),
+    );
     write_suites(out, "podgate", &suites)
 }
 
@@ -25,6 +32,16 @@ pub fn unusable(problem: &Problem) -> Suite<'_> {
     let fault = Some(Fault { kind: FaultKind::Error, rule: None, message, lines });
     let case = Case { name: problem.file.clone(), fault, ..Case::default() };
     Suite { name: &problem.file, cases: vec![case] }
+}
+
+fn skipped(object: &Unjudged) -> Suite<'_> {
+    let fault =
+        Fault { kind: FaultKind::Skipped, rule: None, message: &object.reason, lines: Vec::new() };
+    let (name, place) = (format!("{} {}", object.kind, object.name), object.place.as_ref());
+    Suite {
+        name: &object.file,
+        cases: vec![Case { name, place, fault: Some(fault), output: Vec::new() }],
+    }
 }
 
 fn suite_name(result: &Judged) -> &str {

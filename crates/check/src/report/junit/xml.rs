@@ -9,14 +9,20 @@ use quick_xml::writer::ElementWriter;
 use crate::report::printable;
 use podgate_input::Place;
 
+/// A group of cases.
 pub struct Suite<'a> {
+    /// Its name.
     pub name: &'a str,
+    /// Its cases.
     pub cases: Vec<Case<'a>>,
 }
 
+/// One object, or one test.
 #[derive(Default)]
 pub struct Case<'a> {
+    /// Its name.
     pub name: String,
+    /// Where it is written.
     pub place: Option<&'a Place>,
     /// None if it passed.
     pub fault: Option<Fault<'a>>,
@@ -24,20 +30,30 @@ pub struct Case<'a> {
     pub output: Vec<String>,
 }
 
+/// Why a case did not pass.
 pub struct Fault<'a> {
+    /// Which element to write.
     pub kind: FaultKind,
+    /// The rule at fault.
     pub rule: Option<&'a str>,
+    /// One line on it.
     pub message: &'a str,
+    /// The details.
     pub lines: Vec<String>,
 }
 
+/// The ways not to pass.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum FaultKind {
+    /// The case ran, and failed.
     Failure,
     /// The case could not run.
     Error,
+    /// The case was not run.
+    Skipped,
 }
 
+/// Writes a whole report called `name`.
 pub fn write_suites(out: impl Write, name: &str, suites: &[Suite<'_>]) -> io::Result<()> {
     let mut xml = Writer::new_with_indent(out, b' ', 4);
     xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
@@ -81,6 +97,7 @@ impl Fault<'_> {
         let name = match self.kind {
             FaultKind::Failure => "failure",
             FaultKind::Error => "error",
+            FaultKind::Skipped => "skipped",
         };
         let mut fault = with(xml.create_element(name), "message", self.message);
         if let Some(rule) = self.rule {

@@ -88,7 +88,7 @@ impl<'a> Events<'a> {
                     Some(tag) => tagged(self.arena, text, tag).map_err(|e| invalid(e, range.0))?,
                 };
                 if matches!(kind, EventKind::Scalar(Value::Float(float)) if !float.is_finite()) {
-                    return Err(invalid(format!("`{text}` has no JSON form; quote it"), range.0));
+                    return Err(invalid("this number has no JSON form; quote it", range.0));
                 }
                 kind
             }
@@ -117,8 +117,8 @@ impl<'a> Events<'a> {
         let after = self.text.get(range.1 - self.base..).unwrap_or_default().trim_ascii_start();
         let ends_in_colon = matches!(after.as_bytes(), [b':', b',' | b']' | b'}', ..]);
         if word.starts_with('?') || (ends_in_colon && !word.is_empty()) {
-            let mark = if ends_in_colon { ":" } else { "" };
-            return Err(invalid(format!("put `{word}{mark}` in quotes"), range.0));
+            let with_colon = if ends_in_colon { ", with its `:`" } else { "" };
+            return Err(invalid(format!("put this word in quotes{with_colon}"), range.0));
         }
         Ok(())
     }
@@ -158,6 +158,10 @@ fn explained(error: &ScanError) -> String {
     match error.kind() {
         ErrorKind::PlainScalarStartsWithDashFlowIndicator => "put this `-` in quotes".into(),
         ErrorKind::CommentNotSeparated => "put a space before this `#`".into(),
+        // The parser would quote the character, which can be the start of a password.
+        ErrorKind::UnexpectedCharacter { .. } => {
+            "this character cannot stand here; put the value in quotes".into()
+        }
         _ => error.info(),
     }
 }

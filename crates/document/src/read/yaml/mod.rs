@@ -6,7 +6,7 @@ mod scalar;
 
 use foldhash::HashMap;
 use granit_parser::StructureStyle;
-pub(crate) use scalar::plain_scalar;
+pub use scalar::plain_scalar;
 
 use self::events::{Event, EventKind, Events, invalid};
 use super::builder::Builder;

@@ -2,7 +2,8 @@
 
 use crate::Value;
 
-pub(crate) fn plain_scalar(text: &str) -> Value<'_> {
+/// The value that `text` stands for when it is written without quotes.
+pub fn plain_scalar(text: &str) -> Value<'_> {
     match text {
         "" | "~" | "null" | "Null" | "NULL" => Value::Null,
         "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => {

@@ -73,7 +73,10 @@ impl Args {
                 seen.into_iter().for_each(|seen| results.add(Arc::clone(&workload), seen))
             },
         )?;
-        let mut report = Report { results: results.finish(), problems };
+        let mut report = Report { results: results.finish(), problems, ..Report::default() };
+        let subject =
+            namespace.map_or("the cluster".into(), |name| format!("the namespace {name}"));
+        report.describe(subject, &policies);
         match reports {
             Some(reports) if report.problems.is_empty() => {
                 report.problems = reports.write(&report.results);

@@ -40,7 +40,7 @@ impl Args {
 fn explain_manifests(path: &Path, judge: Judge) -> anyhow::Result<Status> {
     let judge = Judge { policies: judge.policies.tracing(), ..judge };
     let (explained, problems) = each_document(&[path.into()], |read| {
-        Ok(judge.verdicts(read.arena, &read.manifests()?, |verdicts| {
+        Ok(judge.verdicts(read.arena, &read.applied()?, |verdicts| {
             let judged = verdicts.iter().filter(|verdict| verdict.decision.judged);
             let explained = judged.map(|verdict| {
                 (manifest::explain(&judge, read, verdict), verdict.decision.allowed())

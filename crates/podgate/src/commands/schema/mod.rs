@@ -5,6 +5,7 @@ mod structural;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 
+use podgate_check::config::Config;
 use podgate_check::report;
 use podgate_check::status::Status;
 use podgate_cluster::policies::{self, OwnKind};
@@ -34,6 +35,8 @@ enum Format {
     Test,
     /// The CRDs of PodPolicy and PolicyException, as YAML
     Crds,
+    /// The JSON Schema of .podgate.yaml, for editors
+    Config,
     /// The resources of each --cluster-format, by API group, for RBAC
     Formats,
 }
@@ -44,6 +47,11 @@ impl Args {
             Format::Test => format!("{:#}\n", schema_of::<PolicyTest>()),
             Format::JsonSchema => format!("{:#}\n", editor_schema()),
             Format::Formats => format!("{:#}\n", formats()),
+            Format::Config => {
+                let schema =
+                    SchemaSettings::draft07().into_generator().into_root_schema_for::<Config>();
+                format!("{:#}\n", schema.as_value())
+            }
             Format::Crds => {
                 let (arena, crds) = (Arena::new(), OwnKind::ALL.map(|kind| crd(kind).to_string()));
                 let documents = crds.iter().map(|crd| read_json(&arena, crd).map(to_yaml));

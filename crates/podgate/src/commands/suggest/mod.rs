@@ -75,7 +75,10 @@ impl Args {
         });
         let (profiles, results): (Vec<_>, Vec<_>) = probed.into_iter().flatten().unzip();
         let results = results.into_iter().flatten().collect();
-        (profiles.into_iter().flatten().collect(), Report { results, problems })
+        (
+            profiles.into_iter().flatten().collect(),
+            Report { results, problems, ..Report::default() },
+        )
     }
 
     fn read_cluster(&self, probe: &Probe) -> anyhow::Result<(Vec<Profile>, Report)> {
@@ -98,6 +101,6 @@ impl Args {
                 }
             },
         )?;
-        Ok((profiles, Report { results, problems }))
+        Ok((profiles, Report { results, problems, ..Report::default() }))
     }
 }
