@@ -129,6 +129,8 @@ pub struct Heading<'a> {
     pub text: &'a str,
     /// What comes between two.
     pub separator: &'a str,
+    /// Whether they are listed in the order of their messages, rather than as they were found.
+    pub sorts: bool,
 }
 
 /// What one policy changed.

@@ -11,6 +11,8 @@ pub struct Needs {
     pub requests: Vec<Requests>,
     /// The cluster's objects that it may read, besides the request's Namespace.
     pub look_ups: Vec<LookUp>,
+    /// Kinds that it reads only among the loaded and the checked objects, and never in a cluster.
+    pub given_kinds: Vec<Target>,
     /// Whether it may ask what a user is allowed to do.
     pub asks_authorizer: bool,
     /// The keys of a pod's labels and annotations whose changes it judges, where `*` stands for
@@ -34,6 +36,7 @@ impl Default for Needs {
         Self {
             requests: vec![Requests::PODS],
             look_ups: Vec::new(),
+            given_kinds: Vec::new(),
             asks_authorizer: false,
             guards: Vec::new(),
             whole_object: false,

@@ -43,7 +43,8 @@ struct Status {
 impl<'a> Response<'a> {
     /// The answer to `request`, with a patch for what the decision changed.
     pub fn new(arena: &'a Arena, request: &Request<'a>, decision: &Decision<'a>) -> Self {
-        let with = |action| decision.findings.iter().filter(move |f| f.action == action);
+        let findings = in_listed_order(&decision.findings);
+        let with = |action| findings.iter().copied().filter(move |f| f.action == action);
         let mut response = match with(Action::Deny).next() {
             Some(first) => Self::refusal(request.uid, first.reason, denial(with(Action::Deny))),
             None => Self::approval(request.uid),
@@ -85,6 +86,15 @@ impl<'a> Response<'a> {
         write_json(out, self);
         out.extend_from_slice(b"}\n");
     }
+}
+
+fn in_listed_order<'f, 'a>(findings: &'f [Finding<'a>]) -> Vec<&'f Finding<'a>> {
+    let mut listed: Vec<_> = findings.iter().collect();
+    let sorts = |finding: &Finding<'_>| finding.heading.is_some_and(|heading| heading.sorts);
+    for run in listed.chunk_by_mut(|a, b| sorts(a) && a.heading == b.heading) {
+        run.sort_by_key(|finding| finding.message);
+    }
+    listed
 }
 
 fn write_json(out: &mut Vec<u8>, value: &impl Serialize) {

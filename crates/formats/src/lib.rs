@@ -33,6 +33,7 @@ mod admission_policy;
 mod api_server;
 mod common;
 pub mod kyverno;
+pub mod gatekeeper;
 pub mod openshift;
 pub mod pod_policy;
 pub mod psp_scc;
@@ -46,6 +47,7 @@ pub const ALL: &[&dyn Format] = &[
     &api_server::ApiServer,
     &admission_policy::AdmissionPolicies,
     &kyverno::Kyverno,
+    &gatekeeper::Gatekeeper,
     &openshift::OpenShift,
     &pod_policy::PodPolicies,
     &psp_scc::PspAndScc,

@@ -54,8 +54,26 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// Whether it is a set, or an object such as `name[key] if ...` builds.
+    pub fn has_members(self) -> bool {
+        matches!(self, Self::Set(_) | Self::Object(_))
+    }
+
+    /// Each `x` for which `self[x]` holds, of a value that [`has_members`](Self::has_members).
+    pub fn members(self) -> Vec<Self> {
+        match self {
+            Self::Set(members) => members.into(),
+            Self::Object(pairs) => pairs
+                .iter()
+                .filter(|it| !matches!(it.1, Self::Bool(false)))
+                .map(|it| it.0)
+                .collect(),
+            _ => Vec::new(),
+        }
+    }
+
     /// The items of an array, the members of a set or the values of an object, in no set order.
-    pub fn items(self) -> impl Iterator<Item = Self> + Clone {
+    pub(crate) fn items(self) -> impl Iterator<Item = Self> + Clone {
         (0..self.len()).filter_map(move |index| self.item(index))
     }
 

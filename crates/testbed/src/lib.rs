@@ -36,6 +36,7 @@
 
 mod api;
 mod control_plane;
+pub mod gatekeeper;
 mod https;
 mod installed;
 pub mod mock;

@@ -39,7 +39,7 @@ pub struct LoadedObjects {
     /// Those loaded with the policies come first. An object hides one of its name in an earlier layer.
     layers: Vec<Arc<Vec<LoadedKind>>>,
     /// Where kubectl would put an object that names no namespace.
-    default_namespace: String,
+    pub(crate) default_namespace: String,
 }
 
 #[derive(Clone, Debug)]

@@ -28,6 +28,7 @@ impl Mentions {
                 }
             }
             looked_up.extend(needs.look_ups.iter().map(|look_up| &look_up.target));
+            looked_up.extend(&needs.given_kinds);
             mentions.reads_identity |= needs.reads_identity || needs.whole_object;
             mentions.reads_cluster_defaults |= needs.reads_cluster_defaults;
         }

@@ -71,6 +71,7 @@ pub struct PolicySet {
     guards: BTreeSet<String>,
     is_default: bool,
     traces: bool,
+    audits: bool,
 }
 
 impl PolicySet {
@@ -110,7 +111,17 @@ impl PolicySet {
             notes: loader.notes,
             is_default: loader.is_default,
             traces: false,
+            audits: false,
         })
+    }
+
+    /// Tells rules that the manifests are a cluster's stored objects.
+    pub fn auditing(self) -> Self {
+        Self { audits: true, ..self }
+    }
+
+    pub(crate) fn audits(&self) -> bool {
+        self.audits
     }
 
     /// Has each decision keep a [`trace`](crate::Decision::trace), of every policy.

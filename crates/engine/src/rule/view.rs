@@ -167,6 +167,18 @@ impl<'a> View<'a> {
         self.origin == Origin::Manifest
     }
 
+    /// Whether the manifest is an object that a cluster has stored already.
+    pub fn is_audit(&self) -> bool {
+        self.policies.audits()
+    }
+
+    /// Where kubectl would put an object of this kind that names no namespace. It is empty for a
+    /// cluster-scoped kind.
+    pub fn default_namespace(&self, kind: Kind<'_>) -> &'a str {
+        let is_namespaced = self.policies.discover(self.arena, kind).namespaced;
+        if is_namespaced { &self.loaded().default_namespace } else { "" }
+    }
+
     /// Whether an API server may send the changed object back, after another webhook's change.
     pub fn may_be_reinvoked(&self) -> bool {
         self.origin == Origin::Webhook && self.owner.is_none()

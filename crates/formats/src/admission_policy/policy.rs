@@ -4,13 +4,12 @@ use podgate_cel::{Compiler, Program, Role, Scratch, Variables};
 use podgate_document::{Invalid, Node, Value};
 use podgate_engine::{Answer, Findings, FuturePod, LookUp, Needs, Phase, Policy, Unanswered, View};
 use podgate_kubernetes::Release;
-use serde::Deserialize;
 
 use super::binding::Binding;
 use super::params::ParamKind;
 use crate::common::cel::matching::{Matcher, is_exempt};
 use crate::common::cel::read::{
-    distinct, each, expression, miscompiled, name_of, only_fields, required,
+    FailurePolicy, define_variables, distinct, each, expression, mentions, name_of, only_fields,
 };
 use crate::common::cel::session::{Session, Without};
 
@@ -39,13 +38,6 @@ pub(super) struct Invocation<'a> {
     pub params: Result<&'a [Value<'a>], &'a str>,
 }
 
-#[derive(Default, PartialEq, Eq, Deserialize)]
-enum FailurePolicy {
-    #[default]
-    Fail,
-    Ignore,
-}
-
 /// Refuses a field that neither every policy nor this kind has.
 pub(super) fn only_spec_fields<'a>(spec: Node<'a>, own: [&str; 2]) -> Result<(), Invalid<'a>> {
     let shared = ["paramKind", "matchConstraints", "matchConditions", "variables", "failurePolicy"];
@@ -64,17 +56,6 @@ pub(super) fn needs<T>(policies: &[Bound<T>], phase: Phase) -> Needs {
     }
 }
 
-/// Whether any text under `value` holds `word`.
-fn mentions(value: Value<'_>, word: &str) -> bool {
-    let mut children = value.items().iter().chain(value.entries().iter().map(|(_, child)| child));
-    value.text().contains(word) || children.any(|&child| mentions(child, word))
-}
-
-fn is_identifier(name: &str) -> bool {
-    !name.starts_with(|c: char| c.is_ascii_digit())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-}
-
 impl<T> Bound<T> {
     pub fn read<'a>(
         object: Node<'a>,
@@ -86,13 +67,7 @@ impl<T> Bound<T> {
         let (spec, arena) = (object.get("spec"), Scratch::new());
         let param_kind = ParamKind::read(spec.get("paramKind"), definitions)?;
         let mut compiler = Compiler::new(&arena, param_kind.is_some()).for_release(release);
-        each(spec.get("variables"), &["name", "expression"], |variable| {
-            let (name, source) = (required(variable.get("name"))?, variable.get("expression"));
-            if !is_identifier(name) {
-                return Err(variable.get("name").invalid("name is not a valid CEL identifier"));
-            }
-            compiler.define(name, required(source)?).map_err(|error| miscompiled(source, &error))
-        })?;
+        define_variables(&mut compiler, spec.get("variables"))?;
         let conditions = each(spec.get("matchConditions"), &["name", "expression"], |condition| {
             expression(&compiler, condition.get("expression"), Role::Condition)
         })?;

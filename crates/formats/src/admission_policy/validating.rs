@@ -9,9 +9,9 @@ use super::binding::{Binding, ValidationAction};
 use super::policy::{Bound, Invocation, only_spec_fields};
 use crate::common::cel::read::{distinct, each, expression, required};
 use crate::common::cel::session::{BUDGET, Run, Session, Without};
+use crate::common::cel::validation::Validation;
 
-/// The API server's limits on what expressions give, in bytes.
-const MAX_MESSAGE: usize = 5 << 10;
+/// The API server's limit on an audit annotation's value, in bytes.
 const MAX_ANNOTATION: usize = 10 << 10;
 /// The API server drops a webhook's audit annotation if its key is longer.
 const MAX_ANNOTATION_KEY: usize = 63;
@@ -21,14 +21,6 @@ const FAILURE_KEY: &str = "validation_failure";
 pub(super) struct Validating {
     validations: Vec<Validation>,
     annotations: Vec<(String, Program)>,
-}
-
-struct Validation {
-    test: Program,
-    message_expression: Option<Program>,
-    /// What is said if there is no message expression, or it gives nothing usable.
-    message: String,
-    reason: Reason,
 }
 
 /// What a policy says of a request under one binding.
@@ -62,33 +54,6 @@ impl Validating {
             );
         }
         Ok(Self { validations, annotations })
-    }
-}
-
-impl Validation {
-    fn read<'a>(node: Node<'a>, compiler: &Compiler<'_>) -> Result<Self, Invalid<'a>> {
-        let test = expression(compiler, node.get("expression"), Role::Condition)?;
-        let field = node.get("message");
-        let message = match field.decode_or_default::<&str>()?.trim() {
-            "" => format!("failed expression: {}", test.source().trim()),
-            text if text.contains(['\n', '\r']) => {
-                return Err(field.invalid("message must not contain line breaks"));
-            }
-            text => text.into(),
-        };
-        let source =
-            node.get("messageExpression").present().filter(|source| source.value() != "".into());
-        let message_expression =
-            source.map(|source| expression(compiler, source, Role::Message)).transpose()?;
-        let reason = match node.get("reason").decode::<Option<_>>()?.unwrap_or(Reason::Invalid) {
-            Reason::BadRequest | Reason::InternalError => {
-                return Err(node.get("reason").invalid(
-                    "expected Unauthorized, Forbidden, Invalid or RequestEntityTooLarge",
-                ));
-            }
-            reason => reason,
-        };
-        Ok(Self { test, message_expression, message, reason })
     }
 }
 
@@ -259,18 +224,12 @@ impl Validation {
         messages: &Run<'s>,
         locates: bool,
     ) -> Answer<Finding<'a>> {
-        let computed =
-            self.message_expression.as_ref().map(|program| messages.evaluate(program)).transpose();
-        let message = match computed {
-            Ok(Some(Ok(podgate_cel::Value::Str(text))))
-                if (1..=MAX_MESSAGE).contains(&text.trim().len())
-                    && !text.trim().contains('\n') =>
-            {
-                view.arena.str(text.trim())
-            }
-            Err(Unanswered::Pending) => return Err(Unanswered::Pending),
-            _ => &self.message,
+        let computed = match self.message_expression.as_ref().map(|it| messages.evaluate(it)) {
+            Some(Err(Unanswered::Pending)) => return Err(Unanswered::Pending),
+            Some(Ok(Ok(value))) => Some(value),
+            _ => None,
         };
+        let message = self.message(view.arena, computed);
         let path = if locates { run.evaluation.blame(&self.test, view.arena) } else { Path::ROOT };
         Ok(Finding { reason: self.reason, ..Finding::new("cel/validation", path, message) })
     }

@@ -9,6 +9,7 @@ mod cel;
 mod edits;
 mod exceptions;
 mod fix;
+mod gatekeeper;
 mod images;
 mod images_openshift;
 mod images_references;

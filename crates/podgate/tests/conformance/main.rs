@@ -5,6 +5,7 @@ mod constraints;
 mod defaults;
 mod fix;
 mod kyverno;
+mod gatekeeper;
 mod manifests;
 mod pod_security;
 mod suggest;
@@ -13,5 +14,6 @@ mod suggest;
 mod support {
     pub mod defaults;
     pub mod echo;
+    pub mod opa;
     pub mod suggestion;
 }

@@ -7,6 +7,7 @@ mod constraints;
 mod constraints_differential;
 mod control_plane;
 mod defaults;
+mod gatekeeper;
 mod images;
 mod metadata;
 mod mutation;
@@ -24,6 +25,7 @@ mod support {
     pub mod defaults;
     pub mod echo;
     pub mod images;
+    pub mod opa;
     pub mod registry;
     pub mod yunikorn;
 }

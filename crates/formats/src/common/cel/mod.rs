@@ -6,6 +6,7 @@ pub mod matching;
 pub mod mutation;
 pub mod read;
 pub mod session;
+pub mod validation;
 
 /// The API group of Kubernetes' own admission policies.
 pub const GROUP: &str = "admissionregistration.k8s.io";

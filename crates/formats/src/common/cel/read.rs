@@ -4,8 +4,16 @@ use std::collections::BTreeMap;
 
 use foldhash::HashSet;
 use podgate_cel::{CompileError, Compiler, Program, Role};
-use podgate_document::{Invalid, Node, nearest};
+use podgate_document::{Invalid, Node, Value, nearest};
+use serde::Deserialize;
 use serde::de::IgnoredAny;
+
+#[derive(Default, PartialEq, Eq, Deserialize)]
+pub(crate) enum FailurePolicy {
+    #[default]
+    Fail,
+    Ignore,
+}
 
 /// An object's name, once its top level is known to be sound.
 pub(crate) fn name_of<'a>(object: Node<'a>) -> Result<&'a str, Invalid<'a>> {
@@ -70,4 +78,30 @@ pub(crate) fn miscompiled<'a>(field: Node<'a>, error: &CompileError) -> Invalid<
         "{error}, at {line}:{column} of the expression, in `{}`",
         excerpt.trim()
     ))
+}
+
+/// Compiles a policy's `variables`, in order.
+pub(crate) fn define_variables<'a>(
+    compiler: &mut Compiler<'_>,
+    list: Node<'a>,
+) -> Result<(), Invalid<'a>> {
+    each(list, &["name", "expression"], |variable| {
+        let (name, source) = (required(variable.get("name"))?, variable.get("expression"));
+        if !is_identifier(name) {
+            return Err(variable.get("name").invalid("name is not a valid CEL identifier"));
+        }
+        compiler.define(name, required(source)?).map_err(|error| miscompiled(source, &error))
+    })
+    .map(drop)
+}
+
+fn is_identifier(name: &str) -> bool {
+    !name.starts_with(|c: char| c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+/// Whether any text under `value` holds `word`.
+pub(crate) fn mentions(value: Value<'_>, word: &str) -> bool {
+    let mut children = value.items().iter().chain(value.entries().iter().map(|(_, child)| child));
+    value.text().contains(word) || children.any(|&child| mentions(child, word))
 }

@@ -16,7 +16,7 @@ use super::documents;
 
 /// The API server's cost budget for a policy's validations together, or for one mutation.
 pub(crate) const BUDGET: u64 = 10_000_000;
-const OVER_BUDGET: &str =
+pub(crate) const OVER_BUDGET: &str =
     "validation failed due to running out of cost budget, no further validation rules will be run";
 
 /// A policy's work on one object, under one binding and with one parameter.

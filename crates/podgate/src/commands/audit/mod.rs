@@ -57,6 +57,7 @@ impl Args {
         let namespace = self.namespace.as_deref();
         let InForce { policies, excluded_namespaces: mut excluded } =
             self.live_policies.load(&self.policies, &client, namespace.unwrap_or("default"))?;
+        let policies = policies.auditing();
         excluded.extend(self.exclude_namespace.iter().cloned());
         excluded.retain(|name| namespace != Some(name));
         let survey = Survey::new(&client, namespace, policies.workloads())?

@@ -3,6 +3,7 @@
 mod case;
 mod expect;
 mod kyverno;
+mod gator;
 mod merge;
 mod output;
 mod policy_test;

@@ -7,11 +7,12 @@ use podgate_check::batch::Read;
 use podgate_document::{Arena, Invalid, Node, Value};
 use podgate_input::{File, Input, Place, Problem, Problems};
 
+use super::gator::GatorSuites;
 use super::kyverno::KyvernoTests;
 use super::policy_test::PolicyTests;
 use super::{Shared, Suite};
 
-const RUNNERS: &[&dyn Runner] = &[&PolicyTests, &KyvernoTests];
+const RUNNERS: &[&dyn Runner] = &[&PolicyTests, &KyvernoTests, &GatorSuites];
 
 /// Runs one system's test suites.
 pub trait Runner: Sync {
