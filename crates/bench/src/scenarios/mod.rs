@@ -6,6 +6,7 @@ mod check;
 mod combined;
 mod commands;
 mod constraints;
+mod gatekeeper;
 mod images;
 mod kyverno;
 mod metadata;
@@ -27,6 +28,7 @@ pub fn rows() -> Vec<Row> {
         combined::rows,
         cel::rows,
         kyverno::rows,
+        gatekeeper::rows,
         operations::rows,
         audit::rows,
         check::rows,

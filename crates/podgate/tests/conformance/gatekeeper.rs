@@ -84,8 +84,9 @@ fn the_mutators_load_and_settle() {
             .review(&["-p", "mutators.json"], &Vec::from_iter(pods.iter().map(Review::create)));
         Vec::from_iter(answers.iter().map(|answer| answer.admitted().clone()))
     };
-    let mut pods = Pods::new(seed());
-    let pods: Vec<_> = (0..100).map(|_| pods.pod()).collect();
+    // The API server refuses a seccomp field that disagrees with its annotation.
+    let has_no_annotations = |pod: &Value| !pod["metadata"].to_string().contains("seccomp");
+    let pods: Vec<_> = Pods::new(seed()).filter(has_no_annotations).take(100).collect();
     let mutated = mutate(&pods);
     for pod in &mutated {
         assert!(

@@ -23,7 +23,7 @@ const EXPRESSIONS: [(char, &str); 6] = [
         ; strings.any_prefix_match($s, [$s, $s]) ; json.is_valid($s) ; semver.is_valid($q) ; net.cidr_contains($q, $q)"),
     ('a', "[$x, $x] ; split($s, $s) ; sort($a) ; sort($e) ; array.concat($a, $a) ; array.slice($a, $n, $n) ; array.reverse($a)
         ; indexof_n($s, $s) ; regex.split($p, $s) ; regex.find_n($p, $s, $n) ; regex.find_all_string_submatch_n($p, $s, -1)
-        ; [item | some item in $y] ; [key | $y[key]] ; [item | some item in $y; item > $x] ; [pair | walk($y, pair)]"),
+        ; [item | some item in $y] ; [key | $y[key]] ; [item | some item in $y; item > $x] ; [step | walk($y, step)]"),
     ('e', "{$x, $x} ; ($e | $e) ; ($e & $e) ; object.keys($o) ; {item | some item in $y} ; union({$e, $e}) ; intersection({$e, $e})"),
     ('o', "{$s: $x} ; object.union($o, $o) ; object.remove($o, [$s]) ; object.filter($o, {$s}) ; json.remove($o, [$s])
         ; {key: [item] | some key, item in $y}"),

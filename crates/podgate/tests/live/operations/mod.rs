@@ -4,6 +4,7 @@
 mod chart;
 mod continuity;
 mod derived;
+mod gatekeeper;
 mod install;
 mod kyverno;
 mod manifest;
