@@ -42,6 +42,8 @@ pub struct PolicyKind {
     pub group: &'static str,
     /// Its name, or `*` for every kind of the group.
     pub name: &'static str,
+    /// Its resource's name, where that is not the usual plural.
+    pub plural: Option<&'static str>,
     /// What its documents do.
     pub role: Role,
     /// Whether its documents live in a namespace.
@@ -64,12 +66,17 @@ pub enum Role {
 impl PolicyKind {
     /// A cluster-scoped kind.
     pub const fn new(group: &'static str, name: &'static str, role: Role) -> Self {
-        Self { group, name, role, namespaced: false, in_any_group: false }
+        Self { group, name, plural: None, role, namespaced: false, in_any_group: false }
     }
 
     /// The same kind, with its documents in namespaces.
     pub const fn namespaced(self) -> Self {
         Self { namespaced: true, ..self }
+    }
+
+    /// The same kind, served under an unusual plural.
+    pub const fn served_as(self, plural: &'static str) -> Self {
+        Self { plural: Some(plural), ..self }
     }
 
     /// The same kind, claimed by name alone.

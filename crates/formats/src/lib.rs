@@ -32,8 +32,8 @@
 mod admission_policy;
 mod api_server;
 mod common;
-pub mod kyverno;
 pub mod gatekeeper;
+pub mod kyverno;
 pub mod openshift;
 pub mod pod_policy;
 pub mod psp_scc;

@@ -26,9 +26,11 @@ pub(crate) struct Ratio {
     pub denominator: BigInt,
 }
 
-/// Whether `text` is a number as JSON writes one, and of a size that is supported.
-pub(crate) fn is_json(text: &str) -> bool {
-    let is_json = serde_json::from_str::<serde_json::Number>(text).is_ok();
+/// Whether `text` is a number of a supported size, written as in JSON or with no 0 before its point.
+pub(crate) fn is_literal(text: &str) -> bool {
+    let unsigned = text.trim_start_matches('-');
+    let json = [if unsigned.starts_with('.') { "0" } else { "" }, unsigned].concat();
+    let is_json = serde_json::from_str::<serde_json::Number>(&json).is_ok();
     is_json && Ratio::parse(text).is_some()
 }
 

@@ -128,6 +128,11 @@ webhooks:
     {{- include "podgate.client" (list . "/validate-policy") | nindent 4 }}
     rules:
       - {apiGroups: [podgate.dev], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [podpolicies, policyexceptions], scope: Cluster}
+      {{- range .Values.replaceFormats }}
+      {{- range $group, $resources := include "podgate.formatResources" (list $ .) | fromJson }}
+      - {apiGroups: [{{ $group }}], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: {{ toJson $resources }}}
+      {{- end }}
+      {{- end }}
   - name: policy-files.podgate.dev
     failurePolicy: Ignore
     timeoutSeconds: {{ .Values.webhook.timeoutSeconds }}

@@ -34,14 +34,18 @@ const TEMPLATE: PolicyKind =
     PolicyKind::new("templates.gatekeeper.sh", "ConstraintTemplate", Role::Support);
 const CONSTRAINT: PolicyKind = PolicyKind::new("constraints.gatekeeper.sh", "*", Role::Policy);
 const EXPANSION: PolicyKind =
-    PolicyKind::new("expansion.gatekeeper.sh", "ExpansionTemplate", Role::Support);
+    PolicyKind::new("expansion.gatekeeper.sh", "ExpansionTemplate", Role::Support)
+        .served_as("expansiontemplate");
 const CONFIG: PolicyKind =
     PolicyKind::new("config.gatekeeper.sh", "Config", Role::Support).namespaced();
 const SYNC_SET: PolicyKind = PolicyKind::new("syncset.gatekeeper.sh", "SyncSet", Role::Support);
-const ASSIGN: PolicyKind = PolicyKind::new("mutations.gatekeeper.sh", "Assign", Role::Policy);
-const ASSIGN_IMAGE: PolicyKind = PolicyKind { name: "AssignImage", ..ASSIGN };
-const ASSIGN_METADATA: PolicyKind = PolicyKind { name: "AssignMetadata", ..ASSIGN };
-const MODIFY_SET: PolicyKind = PolicyKind { name: "ModifySet", ..ASSIGN };
+const ASSIGN: PolicyKind =
+    PolicyKind::new("mutations.gatekeeper.sh", "Assign", Role::Policy).served_as("assign");
+const ASSIGN_IMAGE: PolicyKind =
+    PolicyKind { name: "AssignImage", ..ASSIGN }.served_as("assignimage");
+const ASSIGN_METADATA: PolicyKind =
+    PolicyKind { name: "AssignMetadata", ..ASSIGN }.served_as("assignmetadata");
+const MODIFY_SET: PolicyKind = PolicyKind { name: "ModifySet", ..ASSIGN }.served_as("modifyset");
 
 /// Gatekeeper's limit on the name of a constraint, a mutator or an ExpansionTemplate.
 const MAX_NAME: usize = 63;

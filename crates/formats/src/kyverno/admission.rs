@@ -173,7 +173,7 @@ fn heading<'a>(view: &View<'a>) -> &'a Heading<'a> {
     let ending = " was blocked due to the following policies \n\n";
     let text =
         view.arena.join(&[BLOCKED, request.kind.name, "/", request.namespace, "/", name, ending]);
-    view.arena.alloc(Heading { text, separator: "" })
+    view.arena.alloc(Heading { text, separator: "", sorts: false })
 }
 
 /// A message as a YAML scalar on one line, quoted as Go would.

@@ -144,11 +144,11 @@ impl<'s> Parser<'s> {
                 let string = string.ok_or_else(|| place.refuse("unclosed or badly escaped string"));
                 (strings.byte_offset(), Scalar::Str(string?))
             }
-            (_, [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..]) => {
+            _ if starts_with_number(rest) => {
                 let text = leading_number(rest);
                 let scalar = match text.parse::<i64>() {
                     Ok(int) if int.to_string() == text => Scalar::Int(int),
-                    _ if number::is_json(text) => Scalar::Decimal(text.into()),
+                    _ if number::is_literal(text) => Scalar::Decimal(text.into()),
                     _ => return Err(place.refuse(format!("{text} is not a valid number"))),
                 };
                 (text.len(), scalar)
@@ -192,6 +192,11 @@ impl<'s> Parser<'s> {
 fn leading_name(text: &str) -> &str {
     let end = text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len());
     if text.starts_with(|c: char| c.is_ascii_digit()) { "" } else { &text[..end] }
+}
+
+fn starts_with_number(text: &str) -> bool {
+    let unsigned = text.strip_prefix('-').unwrap_or(text);
+    unsigned.strip_prefix('.').unwrap_or(unsigned).starts_with(|c: char| c.is_ascii_digit())
 }
 
 fn leading_number(text: &str) -> &str {

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use clap::builder::PossibleValuesParser;
 use podgate_cluster::install::State;
-use podgate_cluster::policies::{Resolver, SourceArgs, format_names};
+use podgate_cluster::policies::{Resolver, SourceArgs, format_named, format_names};
 use podgate_engine::PolicySet;
 use podgate_input::PolicyArgs;
 use tokio::sync::watch::{Receiver, channel};
@@ -122,8 +122,17 @@ impl LiveArgs {
     ) -> Sets {
         let (files, record) = (files.follow(args), self.record(replica));
         let config_maps = self.policy_config_map.clone();
-        let _ =
-            webhook.vetter.set(Vetter { args: args.clone(), files: files.clone(), config_maps });
+        let replaced = self.replace_format.iter().filter_map(|name| format_named(name));
+        let replaced_groups =
+            replaced.flat_map(|format| format.kinds()).map(|kind| kind.group).collect();
+        let (new_resources, resources) = channel(Default::default());
+        let _ = webhook.vetter.set(Vetter {
+            args: args.clone(),
+            files: files.clone(),
+            replaced_groups,
+            resources,
+            config_maps,
+        });
         let ((new_sets, sets), (new_missing, missing)) =
             (channel(None), channel(Default::default()));
         let ((new_reports, reports), (new_states, states)) = (channel(Vec::new()), channel(None));
@@ -149,6 +158,7 @@ impl LiveArgs {
         let outputs = Outputs {
             webhook: Arc::clone(webhook),
             sets: new_sets,
+            resources: new_resources,
             reports: new_reports,
             states: new_states,
             replaced_formats: self.replace_format.clone(),

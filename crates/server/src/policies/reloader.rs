@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use futures_util::future::OptionFuture;
 use podgate_cluster::install::{PolicyLine, State};
-use podgate_cluster::policies::{Outcome, PolicyResource, Resolver, format_named};
+use podgate_cluster::policies::{Outcome, PolicyResource, Resolver, Version, format_named};
 use podgate_engine::{PolicySet, Role};
 use podgate_input::{File, Loaded};
 use podgate_kubernetes::Release;
@@ -36,6 +36,7 @@ pub struct Inputs {
 pub struct Outputs {
     pub webhook: Arc<Webhook>,
     pub sets: Sender<Option<Arc<PolicySet>>>,
+    pub resources: Sender<BTreeMap<String, Version>>,
     pub reports: Sender<Vec<Report>>,
     pub states: Sender<Option<State>>,
     pub replaced_formats: Vec<String>,
@@ -209,6 +210,7 @@ impl Reloader {
         let (files, resources) = (self.inputs.files.borrow().good.len(), self.resources.len());
         let kubernetes = set.release().to_string();
         tracing::info!(files, resources, broken = self.faults.len(), kubernetes, "loaded policies");
+        self.outputs.resources.send_replace(state.resources.clone());
         self.outputs.sets.send_replace(Some(set));
         self.in_force = Some(state);
     }

@@ -1,12 +1,14 @@
 //! Refusing a policy that does not load, as it is applied: `/validate-policy`.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use podgate_cluster::policies::Version;
 use podgate_document::{Source, Stored, Value};
 use podgate_engine::policy::GROUP;
 use podgate_input::{File, PolicyArgs, Problem, Problems, check_mounted_key};
-use podgate_kubernetes::Request;
+use podgate_kubernetes::{Kind, Request};
 use tokio::sync::watch::Receiver;
 
 use super::NAMESPACE;
@@ -18,6 +20,10 @@ const READER: &str = "podgate.dev/reader";
 pub struct Vetter {
     pub(super) args: PolicyArgs,
     pub(super) files: Receiver<Files>,
+    /// The API groups of the formats whose own controller, which would vet them, is gone.
+    pub(super) replaced_groups: Vec<&'static str>,
+    /// The resources in force, by UID. A constraint loads only beside its template.
+    pub(super) resources: Receiver<BTreeMap<String, Version>>,
     /// Each ConfigMap's name, and the folder that it is mounted at.
     pub(super) config_maps: Vec<(String, PathBuf)>,
 }
@@ -26,7 +32,9 @@ impl Vetter {
     /// Why the request's object would not load.
     pub fn objection(&self, request: &Request<'_>) -> Option<String> {
         match request.kind {
-            kind if kind.group == GROUP => self.of_resource(request.object, request.old_object),
+            kind if kind.group == GROUP || self.replaced_groups.contains(&kind.group) => {
+                self.of_resource(request.object, request.old_object)
+            }
             kind if kind.is("", "ConfigMap") => {
                 Some(self.of_config_map(request).err()?.to_string())
             }
@@ -46,6 +54,14 @@ impl Vetter {
     fn fault_of(&self, object: Value<'_>) -> Option<String> {
         const NAME: &str = "<the resource>";
         let mut files = self.files.borrow().with_default();
+        if Kind::of(object).group != GROUP {
+            let (own, resources) =
+                (object.get("metadata").get("uid").text(), self.resources.borrow());
+            let others = resources.iter().filter(|(uid, _)| *uid != own);
+            files.extend(
+                others.map(|(uid, version)| File::embedded(uid, version.document.to_string())),
+            );
+        }
         files.push(File::embedded(NAME, Stored::new(object).as_json()));
         let Problems(problems) = self.args.compile(&files, NAMESPACE).err()?;
         let own: Vec<_> =

@@ -69,7 +69,9 @@ fn formats() -> Value {
         for kind in format.kinds() {
             let resource = match kind.name {
                 "*" => "*".into(),
-                name => Kind::core(name).conventional_resource(),
+                name => kind
+                    .plural
+                    .map_or_else(|| Kind::core(name).conventional_resource(), String::from),
             };
             formats
                 .entry(format.name())

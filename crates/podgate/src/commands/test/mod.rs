@@ -2,8 +2,8 @@
 
 mod case;
 mod expect;
-mod kyverno;
 mod gator;
+mod kyverno;
 mod merge;
 mod output;
 mod policy_test;

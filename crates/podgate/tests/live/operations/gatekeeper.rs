@@ -25,13 +25,12 @@ violation contains {"msg": sprintf("the name is taken in %v", [namespace])} if {
 /// The CRDs that Gatekeeper's installation leaves behind, without their schemas.
 fn define_kinds(api: &Api) {
     let kinds = [
-        ("templates", "ConstraintTemplate", "Cluster"),
-        ("mutations", "Assign", "Cluster"),
-        ("config", "Config", "Namespaced"),
+        ("templates", "ConstraintTemplate", "constrainttemplates", "Cluster"),
+        ("mutations", "Assign", "assign", "Cluster"),
+        ("config", "Config", "configs", "Namespaced"),
     ];
-    for (group, kind, scope) in kinds {
-        let (group, plural) =
-            (format!("{group}.gatekeeper.sh"), format!("{}s", kind.to_lowercase()));
+    for (group, kind, plural, scope) in kinds {
+        let group = format!("{group}.gatekeeper.sh");
         api.apply(&format!(
             "{{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {{name: {plural}.{group}}},
               spec: {{group: {group}, scope: {scope}, names: {{kind: {kind}, plural: {plural}}},
@@ -61,9 +60,7 @@ fn podgate_takes_over_from_gatekeeper() {
     let [beside] = install.start();
     eventually("it leads", || beside.is_leader());
     let broken = template("Broken", "v1", "package broken\nviolation contains http.send({})");
-    eventually("a broken template is refused", || {
-        is_denied_for(&api.dry_run().post(TEMPLATES, &broken), "http.send is not supported")
-    });
+    api.dry_run().post(TEMPLATES, &broken).ok();
     assert_eq!(api.get(&format!("{DEFINITIONS}/labels.constraints.gatekeeper.sh")).code, 404);
     assert_eq!(api.get(&format!("{TEMPLATES}/labels")).ok().get("status"), None);
     install.kill(beside);
@@ -74,6 +71,9 @@ fn podgate_takes_over_from_gatekeeper() {
          --set replaceFormats={{gatekeeper}} --set-json rbac.extraRules=[{rule}]"
     ));
     let [_replica] = install.start();
+    eventually("a broken template is refused", || {
+        is_denied_for(&api.dry_run().post(TEMPLATES, &broken), "http.send is not supported")
+    });
     scenarios!(&install;
         a_template_gets_its_crd_and_a_constraint_is_enforced_and_audited,
         a_mutator_changes_pods,
@@ -116,7 +116,7 @@ fn a_template_gets_its_crd_and_a_constraint_is_enforced_and_audited(install: &In
 }
 
 fn a_mutator_changes_pods(install: &Install) {
-    let (api, path) = (&install.api, "/apis/mutations.gatekeeper.sh/v1/assigns");
+    let (api, path) = (&install.api, "/apis/mutations.gatekeeper.sh/v1/assign");
     let spec = json!({
         "applyTo": [{"groups": [""], "versions": ["v1"], "kinds": ["Pod"]}],
         "location": "spec.containers[name: *].imagePullPolicy",
