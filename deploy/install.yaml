@@ -365,8 +365,8 @@ spec:
                       type: string
                     type: array
                   pin:
-                    description: Add each tag's digest, from a registry that `allow`
-                      or a rewrite's `to` names.
+                    description: Add each tag's digest, from a registry that `allow`,
+                      `verify` or a rewrite's `to` names.
                     type: boolean
                   requireDigest:
                     description: Refuse an image that has no digest.
@@ -386,6 +386,59 @@ spec:
                       required:
                       - from
                       - to
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    type: array
+                  verify:
+                    description: The signatures that images need. Each entry whose
+                      prefix covers an image must pass, and the image is then pinned.
+                    items:
+                      description: Who must have signed the images under a prefix.
+                        Any one key or identity will do.
+                      properties:
+                        attestations:
+                          description: Predicate types, such as `https://slsa.dev/provenance/v1`.
+                            An attestation of each is needed too, from one of these
+                            signers.
+                          items:
+                            type: string
+                          type: array
+                        identities:
+                          description: Keyless signers.
+                          items:
+                            description: A keyless signer, as its certificate names
+                              it.
+                            properties:
+                              issuer:
+                                description: The OIDC issuer, such as `https://token.actions.githubusercontent.com`.
+                                type: string
+                              subject:
+                                description: The exact email address or URI.
+                                type: string
+                              subjectRegex:
+                                description: A regular expression for it. With neither
+                                  `^` nor `$`, it must match the whole subject.
+                                type: string
+                            required:
+                            - issuer
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          type: array
+                        keys:
+                          description: Public keys, as PEM text.
+                          items:
+                            type: string
+                          type: array
+                        prefix:
+                          description: A registry, and optionally whole segments of
+                            a path, such as `quay.io/team`.
+                          type: string
+                        repository:
+                          description: The repository that holds the signatures, if
+                            they are not beside the image.
+                          type: string
+                      required:
+                      - prefix
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     type: array

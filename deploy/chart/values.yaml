@@ -84,8 +84,17 @@ tls:
     names: []
 
 registry:
-  # A kubernetes.io/dockerconfigjson Secret, for `images.pin`.
+  # A kubernetes.io/dockerconfigjson Secret, for pinning and verifying any namespace's images.
   credentialsSecret: ""
+  # Also use each pod's own imagePullSecrets. This lets podgate get any Secret in the cluster; for
+  # a few namespaces, grant that with Roles instead.
+  readPullSecrets: false
+  # PEM certificates to trust for registries, beside the usual ones.
+  ca: ""
+  # Token services on other hosts that may have a registry's credentials, each as REGISTRY=HOST.
+  tokenHosts: []
+  # The text of a Sigstore trusted_root.json, in place of the public one that is built in.
+  trustedRoot: ""
 
 audit:
   # Check the whole cluster on a schedule, and write a report in each namespace.

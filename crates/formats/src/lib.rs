@@ -37,6 +37,7 @@ pub mod kyverno;
 pub mod openshift;
 pub mod pod_policy;
 pub mod psp_scc;
+mod sigstore;
 mod unsupported;
 
 use podgate_document::{Arena, Value};
@@ -50,6 +51,8 @@ pub const ALL: &[&dyn Format] = &[
     &gatekeeper::Gatekeeper,
     &openshift::OpenShift,
     &pod_policy::PodPolicies,
+    // After PodPolicy, to see the images that its rewrites lead to.
+    &sigstore::Sigstore,
     &psp_scc::PspAndScc,
     // Last, to refuse what no other has taken.
     &unsupported::Unsupported,

@@ -59,6 +59,11 @@ impl Selector {
         Ok(Self { match_expressions: Vec::deserialize(list)?, ..Self::EVERYTHING })
     }
 
+    /// Selects what has this label.
+    pub fn label(key: &str, value: &str) -> Self {
+        Self { match_labels: [(key.into(), value.into())].into(), ..Self::default() }
+    }
+
     /// The selector with no requirements.
     pub const EVERYTHING: Self =
         Self { match_labels: BTreeMap::new(), match_expressions: Vec::new() };

@@ -9,6 +9,7 @@
 //! | Judge admission requests | [`Review`], then [`Program::review`] or [`Server::validate`] |
 //! | Run the webhook | [`Program::serve`], then [`Server::register`] |
 //! | Ask a real API server | [`ControlPlane`] and its [`Api`] |
+//! | Push and sign images | [`Registry`] and [`Cosign`] |
 //! | Script any other server | [`mock::Mock`] |
 //! | Generate pods | [`Pods`] |
 //! | Wait for something | [`eventually`] |
@@ -44,6 +45,7 @@ mod pods;
 mod policies;
 mod process;
 mod program;
+mod registry;
 mod resource;
 mod review;
 mod scenarios;
@@ -60,6 +62,7 @@ pub use pods::{Pods, host_pid_pod, pod, seed, workload};
 pub use policies::SLOW_POLICY;
 pub use process::{Process, free_port};
 pub use program::{Output, Program};
+pub use registry::{Cosign, Registry, sha256};
 pub use resource::path_of;
 pub use review::{Answer, Review};
 pub use scenarios::run_scenarios;

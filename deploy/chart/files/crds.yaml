@@ -266,7 +266,52 @@ spec:
                     description: Refuse an image that has no digest.
                   pin:
                     type: boolean
-                    description: Add each tag's digest, from a registry that `allow` or a rewrite's `to` names.
+                    description: Add each tag's digest, from a registry that `allow`, `verify` or a rewrite's `to` names.
+                  verify:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        prefix:
+                          type: string
+                          description: A registry, and optionally whole segments of a path, such as `quay.io/team`.
+                        keys:
+                          type: array
+                          items:
+                            type: string
+                          description: Public keys, as PEM text.
+                        identities:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              issuer:
+                                type: string
+                                description: The OIDC issuer, such as `https://token.actions.githubusercontent.com`.
+                              subject:
+                                type: string
+                                description: The exact email address or URI.
+                              subjectRegex:
+                                type: string
+                                description: A regular expression for it. With neither `^` nor `$`, it must match the whole subject.
+                            x-kubernetes-preserve-unknown-fields: true
+                            description: A keyless signer, as its certificate names it.
+                            required:
+                            - issuer
+                          description: Keyless signers.
+                        attestations:
+                          type: array
+                          items:
+                            type: string
+                          description: Predicate types, such as `https://slsa.dev/provenance/v1`. An attestation of each is needed too, from one of these signers.
+                        repository:
+                          type: string
+                          description: The repository that holds the signatures, if they are not beside the image.
+                      x-kubernetes-preserve-unknown-fields: true
+                      description: Who must have signed the images under a prefix. Any one key or identity will do.
+                      required:
+                      - prefix
+                    description: The signatures that images need. Each entry whose prefix covers an image must pass, and the image is then pinned.
                 x-kubernetes-preserve-unknown-fields: true
                 description: Where images come from, and how exactly they are named.
               defaults:

@@ -57,6 +57,22 @@ env:
 {{- if .Values.registry.credentialsSecret }}
 - --registry-config=/etc/podgate/registry/.dockerconfigjson
 {{- end }}
+{{- if .Values.registry.ca }}
+- --registry-ca=/etc/podgate/trust/ca.crt
+{{- end }}
+{{- range .Values.registry.tokenHosts }}
+- {{ print "--registry-token-host=" . | quote }}
+{{- end }}
+{{- if .Values.registry.trustedRoot }}
+- --trusted-root=/etc/podgate/trust/trusted_root.json
+{{- end }}
+{{- end }}
+
+{{/* Empty if there is nothing to trust. podgate reads these files once, so new content gets a new name. */}}
+{{- define "podgate.trustName" -}}
+{{- with print .Values.registry.ca .Values.registry.trustedRoot }}
+{{- include "podgate.name" $ }}-trust-{{ sha256sum . | trunc 8 }}
+{{- end }}
 {{- end }}
 
 {{- define "podgate.volumes" -}}
@@ -73,6 +89,11 @@ env:
   secret:
     secretName: {{ quote . }}
 {{- end }}
+{{- with include "podgate.trustName" . }}
+- name: trust
+  configMap:
+    name: {{ . }}
+{{- end }}
 {{- with .Values.extraVolumes }}
 {{ toYaml . }}
 {{- end }}
@@ -85,6 +106,9 @@ env:
 {{- end }}
 {{- if .Values.registry.credentialsSecret }}
 - {name: registry, mountPath: /etc/podgate/registry, readOnly: true}
+{{- end }}
+{{- if include "podgate.trustName" . }}
+- {name: trust, mountPath: /etc/podgate/trust, readOnly: true}
 {{- end }}
 {{- with .Values.extraVolumeMounts }}
 {{ toYaml . }}

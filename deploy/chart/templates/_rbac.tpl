@@ -15,6 +15,17 @@
   resources: [subjectaccessreviews]
   verbs: [create]
 {{- end }}
+{{- if .Values.registry.readPullSecrets }}
+- apiGroups: [""]
+  resources: [secrets]
+  verbs: [get]
+{{- end }}
+{{- if has "sigstore" .Values.clusterFormats }}
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [config-policy-controller]
+  verbs: [get, list, watch]
+{{- end }}
 {{- if $features.yunikorn }}
 - apiGroups: [""]
   resources: [configmaps]

@@ -69,7 +69,7 @@ pub struct Asking<'a> {
 impl World {
     /// For commands on files, which use the network only where a flag asks.
     pub fn offline(args: &WorldArgs) -> anyhow::Result<Self> {
-        let registries = registry::Registries::new(&args.registry, false)?;
+        let registries = registry::Registries::offline(&args.registry)?;
         Ok(Self { objects: None, access: None, registries, scheduler: None })
     }
 
@@ -80,10 +80,15 @@ impl World {
             objects: cluster
                 .clone()
                 .map(|client| objects::ClusterObjects::new(client, cache_bytes)),
-            access: cluster.map(access::ClusterAccess::new),
-            registries: registry::Registries::new(&args.world.registry, true)?,
+            access: cluster.clone().map(access::ClusterAccess::new),
+            registries: registry::Registries::online(&args.world.registry, cluster)?,
             scheduler: Some(scheduler::SchedulerClient::new()),
         })
+    }
+
+    /// The same world, for a command rather than the webhook: Docker's credential helpers are run.
+    pub fn for_command(self) -> Self {
+        Self { registries: self.registries.for_command(), ..self }
     }
 
     /// The facts for one decision under `policies`.

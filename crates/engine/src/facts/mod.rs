@@ -15,7 +15,7 @@ use std::sync::atomic::AtomicU64;
 pub use access::{Access, Authorizer, Permission};
 pub use objects::{LoadedObjects, ObjectStore};
 pub(crate) use rbac::Rbac;
-pub use registry::Registry;
+pub use registry::{Puller, Registry, Reply};
 pub use scheduler::Scheduler;
 
 use crate::{PolicySet, Timestamp};

@@ -5,7 +5,8 @@ use crate::RuleInfo;
 pub(crate) const MALFORMED: &str = "request/malformed";
 pub(crate) const NO_TEMPLATE: &str = "request/no-template";
 pub(crate) const TOO_LARGE: &str = "request/too-large";
-pub(crate) const LOOK_UP_FAILED: &str = "request/look-up-failed";
+/// The rule of a finding that is podgate's failure to find out, rather than an offence.
+pub const LOOK_UP_FAILED: &str = "request/look-up-failed";
 pub(crate) const UNKNOWN_FIELD: &str = "request/unknown-field";
 pub(crate) const API_VERSION: &str = "request/api-version";
 pub(crate) const UNKNOWN_RESOURCE: &str = "request/unknown-resource";

@@ -10,7 +10,7 @@ mod size;
 mod well_formed;
 mod workload;
 
-pub use catalog::RULES;
+pub use catalog::{LOOK_UP_FAILED, RULES};
 pub(crate) use catalog::{MALFORMED, OF_KUBERNETES};
 use foldhash::HashSet;
 use podgate_document::{Arena, Value};

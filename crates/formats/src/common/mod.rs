@@ -5,3 +5,4 @@ pub mod edits;
 pub mod image_changes;
 pub mod legacy;
 pub mod pod_security;
+pub mod registry;

@@ -53,6 +53,21 @@ pub(super) const RULES: &[RuleInfo] = &[
             as it is.",
     },
     RuleInfo {
+        id: "images/verify",
+        summary: "An image lacks a signature or an attestation that `images.verify` asks for.",
+        details: "\
+            The message says which signer was wanted, where podgate looked, and what it found. \
+            Signatures are looked for beside the image that the pod runs, so a mirror needs them \
+            too. Commands on files ask registries only with `--resolve-tags`.",
+    },
+    RuleInfo {
+        id: "images/stale",
+        summary: "A registry is failing, so its last good answer about an image was used.",
+        details: "\
+            This is a warning. Once the answer is older than `--registry-grace`, pods with the \
+            image are denied until the registry recovers.",
+    },
+    RuleInfo {
         id: "images/rewrite",
         summary: "An image could not be rewritten.",
         details: "\

@@ -8,5 +8,5 @@ pub use fields::{
 };
 pub use reference::{
     DOCKER_HUB, InvalidReference, Reference, canonical_host, is_digest, is_host, is_path, is_tag,
-    means_latest, split, stands_for_host,
+    means_latest, split, stands_for_host, unaliased,
 };

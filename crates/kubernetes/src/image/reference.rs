@@ -195,6 +195,24 @@ pub fn canonical_host(host: &str) -> &str {
     if host == "index.docker.io" { DOCKER_HUB } else { host }
 }
 
+/// One spelling for all that reach the same registry, for rules that an alias must not escape.
+pub fn unaliased(registry: &str) -> Cow<'_, str> {
+    let host = match registry.rsplit_once(':').map(|(host, port)| (host, port, port.parse::<u16>()))
+    {
+        Some((host, _, Ok(443))) => host,
+        Some((host, port, Ok(number))) if port.starts_with('0') => {
+            return format!("{}:{number}", host.to_ascii_lowercase()).into();
+        }
+        _ => registry,
+    };
+    let hubs = ["index.docker.io", "registry-1.docker.io", "registry.hub.docker.com"];
+    match host {
+        _ if hubs.iter().any(|hub| hub.eq_ignore_ascii_case(host)) => DOCKER_HUB.into(),
+        _ if host.bytes().any(|b| b.is_ascii_uppercase()) => host.to_ascii_lowercase().into(),
+        _ => host.into(),
+    }
+}
+
 /// Whether a text is a host name or address, perhaps with a port.
 pub fn is_host(text: &str) -> bool {
     let is_port = |port: &str| !port.is_empty() && port.bytes().all(|b| b.is_ascii_digit());

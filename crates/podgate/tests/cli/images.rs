@@ -7,7 +7,7 @@ use podgate_testbed::mock::{Mock, Reply};
 use podgate_testbed::{Review, json_lines, workload};
 use serde_json::json;
 
-fn manifest() -> Reply {
+pub fn manifest() -> Reply {
     Reply::new(200).header("Docker-Content-Digest", &sha256("image"))
 }
 
@@ -31,7 +31,7 @@ fn token_service() -> Mock {
     })
 }
 
-fn app(registry: &Mock) -> String {
+pub fn app(registry: &Mock) -> String {
     format!("{}/team/app:1", registry.address)
 }
 
@@ -178,7 +178,7 @@ fn a_misbehaving_registry_denies_with_the_cause() {
         "odd" => Reply::new(200).header("Docker-Content-Digest", "sha256:1 evil.test/a"),
         "chatty" => Reply::new(401).header("WWW-Authenticate", r#"Bearer realm="/huge""#),
         token if token.starts_with("huge?") => Reply::new(200).body(" ".repeat(1 << 20)),
-        _ => Reply::new(503),
+        _ => Reply::new(501),
     });
     for (tag, cause) in [
         ("loop", "more than 3 redirects"),
@@ -186,7 +186,7 @@ fn a_misbehaving_registry_denies_with_the_cause() {
         ("chatty", "larger than 64 KiB"),
         ("page", "not an image manifest"),
         ("odd", "is not a digest"),
-        ("broken", "503 Service Unavailable"),
+        ("broken", "501 Not Implemented"),
     ] {
         let answer =
             review(&pinning(&registry.address), &[], &format!("{}/app:{tag}", registry.address));
@@ -199,7 +199,7 @@ fn retry_after_is_honoured_and_other_failures_are_not_kept() {
     let calls = AtomicUsize::new(0);
     let registry = Mock::start(move |call| match call.target.ends_with("/busy") {
         true => Reply::new(429).header("Retry-After", "60"),
-        false if calls.fetch_add(1, Ordering::Relaxed) == 0 => Reply::new(500),
+        false if calls.fetch_add(1, Ordering::Relaxed) == 0 => Reply::new(501),
         false => manifest(),
     });
     let requests = ["busy", "busy", "1", "1", "1"]

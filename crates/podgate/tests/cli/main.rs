@@ -19,10 +19,13 @@ mod loading;
 mod pod;
 mod policy_tests;
 mod reference;
+mod registries;
 mod repositories;
 mod review;
 mod schema;
 mod serve;
+mod signatures;
+mod sigstore;
 mod stored;
 mod suggest;
 mod yunikorn;
@@ -30,6 +33,7 @@ mod yunikorn;
 #[path = "../support"]
 mod support {
     pub mod images;
+    pub mod signatures;
     pub mod suggestion;
     pub mod yunikorn;
 }

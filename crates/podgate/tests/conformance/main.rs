@@ -8,12 +8,15 @@ mod gatekeeper;
 mod kyverno;
 mod manifests;
 mod pod_security;
+mod sigstore;
 mod suggest;
 
 #[path = "../support"]
 mod support {
     pub mod defaults;
     pub mod echo;
+    pub mod images;
     pub mod opa;
+    pub mod signatures;
     pub mod suggestion;
 }

@@ -15,16 +15,21 @@ fn tags_are_pinned_with_a_password_and_a_private_ca() {
     let store = Store::new();
     let registry = store.with_passwords();
     let podgate = pinning(&registry.address).file("ca.crt", &store.ca);
-    let pin = |tag| review(&podgate, &["--registry-ca", "ca.crt"], &registry.image(tag));
+    let pin = |tag| review(&podgate, &["--registry-ca", "ca.crt"], &Store::image(&registry, tag));
 
-    assert!(review(&podgate, &[], &registry.image("multi")).denial().contains("UnknownIssuer"));
+    assert!(
+        review(&podgate, &[], &Store::image(&registry, "multi")).denial().contains("UnknownIssuer")
+    );
     assert!(pin("multi").denial().contains("has no credentials"));
     podgate.file("config.json", docker_config(&registry.address, "wrong"));
     assert!(pin("multi").denial().contains("401 Unauthorized"));
 
     podgate.file("config.json", docker_config(&registry.address, PASSWORD));
     for (tag, digest) in &store.digests {
-        assert_eq!(image_of(pin(tag).admitted()), format!("{}@{digest}", registry.image(tag)));
+        assert_eq!(
+            image_of(pin(tag).admitted()),
+            format!("{}@{digest}", Store::image(&registry, tag))
+        );
     }
     assert!(pin("absent").denial().ends_with("tag not found (404 Not Found)"));
 }
@@ -37,12 +42,12 @@ fn a_server_pins_with_a_token_and_sees_renewed_credentials() {
     let podgate =
         pinning(&registry.address).file("config.json", docker_config(&registry.address, "old"));
     let mut server = podgate.serve(&[&PIN[..], &["--log-level", "debug"]].concat());
-    let request = Review::create(&running(&registry.image(tag)));
+    let request = Review::create(&running(&Store::image(&registry, tag)));
     assert!(server.mutate(&request).denial().contains("token service answered 401"));
 
     podgate.file("config.json", docker_config(&registry.address, PASSWORD));
     let pinned = server.mutate(&request).admitted().clone();
-    assert_eq!(image_of(&pinned), format!("{}@{digest}", registry.image(tag)));
+    assert_eq!(image_of(&pinned), format!("{}@{digest}", Store::image(&registry, tag)));
     server.validate(&Review::create(&pinned)).admitted();
     server.process.terminate();
     let log = server.process.log();
@@ -51,10 +56,10 @@ fn a_server_pins_with_a_token_and_sees_renewed_credentials() {
 
 #[test]
 #[ignore = "needs docker-registry"]
-fn a_registry_that_is_slow_limited_or_down_denies_with_the_cause() {
+fn a_busy_registry_is_retried_and_one_that_is_slow_or_down_denies_with_the_cause() {
     let store = Store::new();
     let mut registry = store.open();
-    let (podgate, image) = (pinning(&registry.address), registry.image("multi"));
+    let (podgate, image) = (pinning(&registry.address), Store::image(&registry, "multi"));
 
     registry.process.signal("STOP");
     let impatient = ["-p", "policy.json", "--resolve-tags", "--registry-timeout", "1"];
@@ -70,9 +75,8 @@ fn a_registry_that_is_slow_limited_or_down_denies_with_the_cause() {
         false => Reply::new(307).header("Location", &format!("http://{behind}{}", call.target)),
     });
     let request = Review::create(&running(&image.replace(&registry.address, &gateway.address)));
-    let answers = pinning(&gateway.address).review(&PIN, &[request.clone(), request]);
-    assert!(answers[0].denial().contains("429 Too Many Requests"));
-    assert!(image_of(answers[1].admitted()).ends_with(&store.digests[0].1));
+    let retried = pinning(&gateway.address).review(&PIN, &[request]).remove(0);
+    assert!(image_of(retried.admitted()).ends_with(&store.digests[0].1));
 
     drop(registry);
     assert!(review(&podgate, &[], &image).denial().contains("cannot connect: Connection refused"));
@@ -88,7 +92,7 @@ fn a_thousand_pods_with_one_tag_make_one_look_up() {
         .file("config.json", docker_config(&registry.address, PASSWORD));
     let server = podgate
         .serve(&[&PIN[..], &["--registry-ca", "ca.crt", "--registry-cache", "600"]].concat());
-    let pod = running(&registry.image(tag));
+    let pod = running(&Store::image(&registry, tag));
     thread::scope(|scope| {
         for _ in 0..50 {
             scope.spawn(|| {
@@ -99,8 +103,8 @@ fn a_thousand_pods_with_one_tag_make_one_look_up() {
             });
         }
     });
-    eventually("the look-up is logged", || registry.look_ups() > 0);
-    assert_eq!(registry.look_ups(), 1);
+    eventually("the look-up is logged", || registry.served("/manifests/") > 0);
+    assert_eq!(registry.served("/manifests/"), 1);
 }
 
 #[test]
@@ -117,7 +121,11 @@ fn the_release_example_pins_a_manifest() {
         pinning(&registry.address).file(policy, example(policy)).file(manifest, example(manifest));
     let output = podgate.run(&["mutate", "--resolve-tags", "-p", policy, manifest]).ok();
     assert!(
-        output.stdout.contains(&format!("{}@{}", registry.image("multi"), store.digests[0].1)),
+        output.stdout.contains(&format!(
+            "{}@{}",
+            Store::image(&registry, "multi"),
+            store.digests[0].1
+        )),
         "{output}"
     );
 }

@@ -18,6 +18,7 @@ mod prediction;
 mod recipes;
 mod releases;
 mod report;
+mod signatures;
 mod webhook;
 
 #[path = "../support"]
@@ -27,5 +28,6 @@ mod support {
     pub mod images;
     pub mod opa;
     pub mod registry;
+    pub mod signatures;
     pub mod yunikorn;
 }

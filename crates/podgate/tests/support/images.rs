@@ -1,18 +1,13 @@
 //! The policies, credentials and pods that pinning needs.
 #![allow(dead_code, reason = "each suite uses a part")]
 
-use aws_lc_rs::digest::{SHA256, digest};
 use base64::prelude::{BASE64_STANDARD, Engine};
+pub use podgate_testbed::sha256;
 use podgate_testbed::{Answer, Program, Review, pod, podgate};
 use serde_json::{Value, json};
 
 pub const USER: &str = "robot";
 pub const PASSWORD: &str = "s3cret:word";
-
-pub fn sha256(text: &str) -> String {
-    let hash = digest(&SHA256, text.as_bytes());
-    hash.as_ref().iter().fold("sha256:".into(), |text, byte| format!("{text}{byte:02x}"))
-}
 
 /// The `Authorization` header of [`USER`].
 pub fn basic() -> String {

@@ -1,15 +1,13 @@
-//! The distribution project's registry, as Debian's `docker-registry`.
-
-use std::net::TcpStream;
+//! The same images behind each kind of login.
 
 use aws_lc_rs::rand::SystemRandom;
 use aws_lc_rs::signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair};
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
 use podgate_testbed::mock::{Mock, Reply};
-use podgate_testbed::{Https, Identity, Process, Program, free_port};
-use serde_json::{Value, json};
+use podgate_testbed::{Identity, Program, Registry};
+use serde_json::json;
 
-use super::images::{PASSWORD, USER, basic, sha256};
+use super::images::{PASSWORD, USER, basic};
 
 const REPOSITORY: &str = "team/app";
 
@@ -22,44 +20,39 @@ pub struct Store {
     pub digests: [(&'static str, String); 3],
 }
 
-pub struct Registry {
-    pub address: String,
-    pub process: Process,
-}
-
 impl Store {
     pub fn new() -> Self {
         let identity = Identity::generate();
         let program = Program::new("docker-registry")
             .file("tls.crt", &identity.certificate)
             .file("tls.key", &identity.key);
-        let open = start(&program, json!({}));
-        let client = Https::new(&format!("http://{}", open.address), "");
-        let push = |tag: &str, manifest: Value| {
-            let (text, kind) = (manifest.to_string(), manifest["mediaType"].as_str().unwrap());
-            let path = format!("/v2/{REPOSITORY}/manifests/{tag}");
-            client.send("PUT", &path, &[("Content-Type", kind)], text.as_bytes()).ok();
-            json!({"mediaType": kind, "digest": sha256(&text), "size": text.len()})
-        };
+        let open = Registry::start(&program, json!({}));
         let platforms = ["amd64", "arm64"].map(|architecture| {
             let platform = json!({"os": "linux", "architecture": architecture});
-            let mut entry = push(architecture, image_manifest(&program, &platform.to_string()));
+            let mut entry = open.push_image(REPOSITORY, architecture, &platform);
             entry["platform"] = platform;
             entry
         });
-        let index = |kind| json!({"schemaVersion": 2, "mediaType": kind, "manifests": platforms});
+        let index = |tag, kind| {
+            let index = json!({"schemaVersion": 2, "mediaType": kind, "manifests": platforms});
+            (tag, open.put_manifest(REPOSITORY, tag, &index))
+        };
         let digests = [
-            ("multi", index("application/vnd.oci.image.index.v1+json")),
-            ("list", index("application/vnd.docker.distribution.manifest.list.v2+json")),
-            ("single", image_manifest(&program, "{}")),
+            index("multi", "application/vnd.oci.image.index.v1+json"),
+            index("list", "application/vnd.docker.distribution.manifest.list.v2+json"),
+            ("single", open.push_image(REPOSITORY, "single", &json!({}))),
         ]
-        .map(|(tag, manifest)| (tag, push(tag, manifest)["digest"].as_str().unwrap().to_owned()));
+        .map(|(tag, pushed)| (tag, pushed["digest"].as_str().unwrap().to_owned()));
         Self { program, ca: identity.ca, digests }
+    }
+
+    pub fn image(registry: &Registry, tag: &str) -> String {
+        format!("{}/{REPOSITORY}:{tag}", registry.address)
     }
 
     /// Plain HTTP, open to all.
     pub fn open(&self) -> Registry {
-        start(&self.program, json!({}))
+        Registry::start(&self.program, json!({}))
     }
 
     /// TLS and basic authentication.
@@ -67,7 +60,10 @@ impl Store {
         let users = Program::new("htpasswd").run(&["-Bbn", USER, PASSWORD]).ok().stdout;
         let auth = json!({"htpasswd": {"realm": "test", "path": "users"}});
         let tls = json!({"certificate": "tls.crt", "key": "tls.key"});
-        start(&self.program.file("users", users), json!({"auth": auth, "http": {"tls": tls}}))
+        Registry::start(
+            &self.program.file("users", users),
+            json!({"auth": auth, "http": {"tls": tls}}),
+        )
     }
 
     /// Token authentication, by a service that knows one user.
@@ -79,46 +75,11 @@ impl Store {
         });
         let realm = format!("http://{}/token", service.address);
         let token = json!({"realm": realm, "service": "test", "issuer": "test", "rootcertbundle": "issuer.crt"});
-        start(&self.program.file("issuer.crt", certificate), json!({"auth": {"token": token}}))
+        Registry::start(
+            &self.program.file("issuer.crt", certificate),
+            json!({"auth": {"token": token}}),
+        )
     }
-}
-
-impl Registry {
-    pub fn image(&self, tag: &str) -> String {
-        format!("{}/{REPOSITORY}:{tag}", self.address)
-    }
-
-    /// The requests for manifests that its access log shows it has answered with one.
-    pub fn look_ups(&self) -> usize {
-        let is_look_up =
-            |line: &&str| line.contains("/manifests/") && line.contains("HTTP/1.1\" 200");
-        self.process.log().lines().filter(is_look_up).count()
-    }
-}
-
-fn start(program: &Program, mut config: Value) -> Registry {
-    let address = format!("127.0.0.1:{}", free_port());
-    config["version"] = json!(0.1);
-    config["http"]["addr"] = json!(address);
-    config["storage"] = json!({"filesystem": {"rootdirectory": program.path("store")}});
-    let mut process =
-        program.file("registry.yaml", config.to_string()).spawn(&["serve", "registry.yaml"]);
-    process.wait_until(|| TcpStream::connect(&address).is_ok());
-    Registry { address, process }
-}
-
-/// An image with no layers. Its one blob goes straight into the store's folder.
-fn image_manifest(program: &Program, config: &str) -> Value {
-    let digest = sha256(config);
-    let (root, hash) = ("store/docker/registry/v2", &digest["sha256:".len()..]);
-    program.file(&format!("{root}/blobs/sha256/{}/{hash}/data", &hash[..2]), config);
-    program.file(&format!("{root}/repositories/{REPOSITORY}/_layers/sha256/{hash}/link"), &digest);
-    json!({
-        "schemaVersion": 2,
-        "mediaType": "application/vnd.oci.image.manifest.v1+json",
-        "config": {"mediaType": "application/vnd.oci.image.config.v1+json", "digest": digest, "size": config.len()},
-        "layers": [],
-    })
 }
 
 /// An issuer's certificate, and a JSON Web Token from it that allows pulls.

@@ -6,7 +6,7 @@ use std::sync::{PoisonError, RwLock};
 use std::time::Duration;
 
 use foldhash::HashMap;
-use podgate_engine::Phase;
+use podgate_engine::{LOOK_UP_FAILED, Phase};
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
@@ -28,7 +28,7 @@ type Labels<V, const N: usize> = [(&'static str, V); N];
 pub struct Metrics {
     catalog: Catalog,
     /// By phase, then verdict. Their series are made once, to spare each request the look-up.
-    decisions: [[Counter; 4]; 2],
+    decisions: [[Counter; Verdict::ALL.len()]; 2],
     durations: [Histogram; 2],
     findings: Tally<3>,
     exception_uses: Tally<1>,
@@ -53,8 +53,8 @@ impl Metrics {
         all.register("build", "Always 1, with the running `version`", version);
         let decisions: Family<Labels<&str, 2>, Counter> = all.add(
             "decisions",
-            "Requests decided, by `phase` and `verdict`: the gravest of admitted, patched, warned \
-             and denied. A pod is one request in each phase",
+            "Requests decided, by `phase` and `verdict`: the gravest of admitted, patched, warned, \
+             error (denied only because a look-up failed) and denied. A pod is one request in each phase",
         );
         let durations = Family::<Labels<&str, 1>, Histogram>::new_with_constructor(|| {
             Histogram::new(BUCKET_SECONDS)
@@ -80,7 +80,7 @@ impl Metrics {
             findings: Tally::new(all.add(
                 "findings",
                 "Decisions in which a `rule` of a `policy` objected, by `action`: deny, warn, \
-                 audit or excepted",
+                 audit, excepted, or error for a failed look-up",
             )),
             would_deny: Tally::new(all.add(
                 "would_deny",
@@ -137,10 +137,15 @@ impl Metrics {
         self.durations[phase].observe(elapsed.as_secs_f64());
         for (index, outcome) in outcomes.iter().enumerate() {
             let Outcome { rule, policy, action, exception, would_deny } = *outcome;
-            if would_deny {
+            let is_error = rule == LOOK_UP_FAILED;
+            if would_deny && !is_error {
                 self.would_deny.count([("rule", rule), ("policy", policy)]);
             }
-            let action = if exception.is_some() { "excepted" } else { action.as_str() };
+            let action = match exception {
+                Some(_) => "excepted",
+                None if is_error => "error",
+                None => action.as_str(),
+            };
             self.findings.count([("rule", rule), ("policy", policy), ("action", action)]);
             if let Some(name) = exception
                 && outcomes[..index].iter().all(|earlier| earlier.exception != exception)

@@ -14,7 +14,7 @@ pub use endpoint::serve_metrics;
 use hyper::StatusCode;
 pub use log::Log;
 pub use metrics::{Metrics, metrics};
-use podgate_engine::{Action, Decision, Phase};
+use podgate_engine::{Action, Decision, Finding, LOOK_UP_FAILED, Phase};
 use podgate_kubernetes::Request;
 use serde::Serialize;
 
@@ -32,6 +32,8 @@ enum Verdict {
     Admitted,
     Patched,
     Warned,
+    /// Denied only because a look-up failed.
+    Error,
     Denied,
 }
 
@@ -62,8 +64,10 @@ impl Observer {
         started: Instant,
     ) {
         let elapsed = started.elapsed();
+        let is_offence = |it: &Finding| it.action == Action::Deny && it.rule != LOOK_UP_FAILED;
         let verdict = match decision.findings.iter().map(|finding| finding.action).max() {
-            Some(Action::Deny) => Verdict::Denied,
+            Some(Action::Deny) if decision.findings.iter().any(is_offence) => Verdict::Denied,
+            Some(Action::Deny) => Verdict::Error,
             Some(Action::Warn) => Verdict::Warned,
             _ if patched => Verdict::Patched,
             _ => Verdict::Admitted,
@@ -84,13 +88,14 @@ impl Observer {
 }
 
 impl Verdict {
-    const ALL: [Self; 4] = [Self::Admitted, Self::Patched, Self::Warned, Self::Denied];
+    const ALL: [Self; 5] = [Self::Admitted, Self::Patched, Self::Warned, Self::Error, Self::Denied];
 
     fn as_str(self) -> &'static str {
         match self {
             Self::Admitted => "admitted",
             Self::Patched => "patched",
             Self::Warned => "warned",
+            Self::Error => "error",
             Self::Denied => "denied",
         }
     }

@@ -1,28 +1,15 @@
-//! Credentials from a Docker config file, and who may see them.
+//! Docker config files, and which of their logins fit an image.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::env::{home_dir, var_os};
-use std::io::{self, Read};
-use std::path::PathBuf;
 
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use podgate_kubernetes::image::{DOCKER_HUB, canonical_host};
+use podgate_kubernetes::glob;
+use podgate_kubernetes::image::canonical_host;
 use serde::Deserialize;
 
-use super::RegistryArgs;
-use super::client::TaggedImage;
-
-const MAX_CONFIG_BYTES: u64 = 4 << 20;
-/// Public registries whose token service is on another host.
-const TOKEN_HOSTS: [(&str, &str); 3] = [
-    (DOCKER_HUB, "auth.docker.io"),
-    ("registry-1.docker.io", "auth.docker.io"),
-    ("registry.gitlab.com", "gitlab.com"),
-];
-
 /// Not `Debug`, so that it cannot reach a log.
-#[derive(PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub enum Credentials {
     Password {
         user: String,
@@ -34,149 +21,168 @@ pub enum Credentials {
     Refresh(String),
 }
 
-pub struct Keychain {
-    file: Option<PathBuf>,
-    /// Whether a flag names the file, which must then exist.
-    is_named: bool,
-    token_hosts: Vec<(String, String)>,
+/// One way to sign in.
+#[derive(Clone, PartialEq, Eq)]
+pub enum Login {
+    Given(Credentials),
+    /// By running `docker-credential-NAME`.
+    Helper(String),
+    /// With the reason, for when the registry turns out to need it.
+    Unusable(String),
 }
 
+/// Go's tools write `null` for what is unset, so every field is optional.
 #[derive(Default, Deserialize)]
-#[serde(default)]
-struct Config {
-    auths: BTreeMap<String, Login>,
+#[serde(rename_all = "camelCase")]
+pub struct Config {
+    auths: Option<Entries>,
+    cred_helpers: Option<BTreeMap<String, Option<String>>>,
+    creds_store: Option<String>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Login {
-    auth: String,
-    username: String,
-    password: String,
-    identitytoken: String,
-    registrytoken: String,
-}
+type Entries = BTreeMap<String, Option<Entry>>;
 
-impl Keychain {
-    pub fn new(args: &RegistryArgs) -> anyhow::Result<Self> {
-        let folder = var_os("DOCKER_CONFIG").filter(|name| !name.is_empty()).map(PathBuf::from);
-        let folder = folder.or_else(|| Some(home_dir()?.join(".docker")));
-        let keychain = Self {
-            file: args.registry_config.clone().or_else(|| Some(folder?.join("config.json"))),
-            is_named: args.registry_config.is_some(),
-            token_hosts: args.registry_token_host.clone(),
-        };
-        if let Some(path) = &args.registry_config {
-            keychain.read().map_err(|cause| anyhow::anyhow!("{}: {cause}", path.display()))?;
-        }
-        Ok(keychain)
-    }
-
-    /// The file is read each time, as a mounted Secret changes when its token is renewed.
-    pub fn find(&self, image: &TaggedImage) -> Result<Option<Credentials>, String> {
-        self.read()?.find(image)
-    }
-
-    /// Whether `host` is the token service of `registry`.
-    pub fn trusts(&self, registry: &str, host: &str) -> bool {
-        TOKEN_HOSTS.contains(&(registry, host))
-            || self.token_hosts.iter().any(|pair| pair.0 == registry && pair.1 == host)
-    }
-
-    fn read(&self) -> Result<Config, String> {
-        let unreadable = |error| format!("cannot read the Docker config: {error}");
-        let file = match self.file.as_ref().map(std::fs::File::open) {
-            Some(Ok(file)) => file.take(MAX_CONFIG_BYTES),
-            Some(Err(error)) if self.is_named || error.kind() != io::ErrorKind::NotFound => {
-                return Err(unreadable(error));
-            }
-            _ => return Ok(Config::default()),
-        };
-        let text = io::read_to_string(DecodeReaderBytesBuilder::new().strip_bom(true).build(file));
-        // The parser's own message can quote a password.
-        serde_json::from_str(&text.map_err(unreadable)?)
-            .map_err(|error| format!("the Docker config is not valid at line {}", error.line()))
-    }
+#[derive(Deserialize)]
+struct Entry {
+    auth: Option<String>,
+    #[serde(alias = "Username")]
+    username: Option<String>,
+    #[serde(alias = "Password")]
+    password: Option<String>,
+    identitytoken: Option<String>,
+    registrytoken: Option<String>,
 }
 
 impl Config {
-    /// Those of the entry with the longest prefix of the image's name.
-    fn find(self, image: &TaggedImage) -> Result<Option<Credentials>, String> {
-        let name = format!("{}/{}/", image.registry, image.path);
-        let logins = self.auths.into_iter().map(|(key, login)| (prefix(&key), login));
-        let mut logins: Vec<_> = logins.filter(|(prefix, _)| name.starts_with(prefix)).collect();
-        logins.sort_by_key(|(prefix, _)| std::cmp::Reverse(prefix.len()));
-        logins.into_iter().find_map(|(_, login)| login.credentials().transpose()).transpose()
+    /// The error is only a line number, as the parser's own message can quote a password.
+    pub fn read(json: &[u8]) -> Result<Self, usize> {
+        serde_json::from_slice(json).map_err(|error| error.line())
+    }
+
+    /// Reads a `.dockercfg`, which holds only the `auths`.
+    pub fn read_legacy(json: &[u8]) -> Result<Self, usize> {
+        let auths = serde_json::from_slice(json).map_err(|error| error.line())?;
+        Ok(Self { auths, ..Self::default() })
+    }
+
+    /// The logins for `repository`, which is `HOST/PATH`, from the most specific down.
+    pub fn logins(&self, repository: &str) -> impl Iterator<Item = Login> {
+        let entries = self.auths.iter().flatten();
+        let mut fitting: Vec<_> = entries
+            .filter_map(|(key, entry)| Some((fit(key, repository)?, entry.as_ref()?)))
+            .collect();
+        fitting.sort_by_key(|(fit, _)| Reverse(*fit));
+        fitting.into_iter().filter_map(|(_, entry)| entry.login())
+    }
+
+    /// The credential helper that is named for this repository's registry.
+    pub fn helper(&self, repository: &str) -> Option<&str> {
+        let mut helpers = self.cred_helpers.iter().flatten();
+        set(helpers.find(|(key, _)| fit(key, repository).is_some())?.1)
+    }
+
+    /// The credential helper for every other registry.
+    pub fn store(&self) -> Option<&str> {
+        set(&self.creds_store)
     }
 }
 
-/// A key is a host, a host and a path, or the URL of a registry's API. This ends with a slash.
-fn prefix(key: &str) -> String {
+fn set(field: &Option<String>) -> Option<&str> {
+    field.as_deref().filter(|text| !text.is_empty())
+}
+
+/// How well a key fits a repository, by the kubelet's rules; more is better. A key is a host, a host
+/// and a path, or the URL of a registry's API. A `*` stands for text within one label of the host.
+fn fit(key: &str, repository: &str) -> Option<(bool, bool, usize)> {
     let key = key.to_ascii_lowercase();
-    let rest = key.split_once("://").map_or(&*key, |(_, rest)| rest).trim_end_matches('/');
-    let (host, path) = rest.split_once('/').unwrap_or((rest, ""));
-    match path {
-        "" | "v1" | "v2" => format!("{}/", canonical_host(host)),
-        _ => format!("{}/{path}/", canonical_host(host)),
-    }
+    let key = key.split_once("://").map_or(&*key, |(_, rest)| rest).trim_end_matches('/');
+    let (pattern, prefix) = key.split_once('/').unwrap_or((key, ""));
+    let prefix = match prefix.split_once('/').unwrap_or((prefix, "")) {
+        ("v1" | "v2", rest) => rest,
+        _ => prefix,
+    };
+    let (registry, path) = repository.split_once('/')?;
+    let ((labels, wanted_port), (host, port)) = (parts(canonical_host(pattern)), parts(registry));
+    let is_host = wanted_port == port
+        && labels.split('.').count() == host.split('.').count()
+        && labels.split('.').zip(host.split('.')).all(|(label, own)| glob::matches(label, own));
+    let rest = path.strip_prefix(prefix).filter(|_| is_host)?;
+    let is_whole_segments = prefix.is_empty() || rest.is_empty() || rest.starts_with('/');
+    Some((is_whole_segments, !labels.contains('*'), prefix.len()))
 }
 
-impl Login {
+/// The host and the port.
+fn parts(registry: &str) -> (&str, &str) {
+    registry.rsplit_once(':').filter(|(_, port)| !port.ends_with(']')).unwrap_or((registry, ""))
+}
+
+impl Entry {
     /// None for the empty entry that a credential helper leaves.
-    fn credentials(self) -> Result<Option<Credentials>, String> {
-        Ok(if !self.registrytoken.is_empty() {
-            Some(Credentials::Bearer(self.registrytoken))
-        } else if !self.identitytoken.is_empty() {
-            Some(Credentials::Refresh(self.identitytoken))
-        } else if !self.auth.is_empty() {
+    fn login(&self) -> Option<Login> {
+        let credentials = if let Some(token) = set(&self.registrytoken) {
+            Credentials::Bearer(token.into())
+        } else if let Some(token) = set(&self.identitytoken) {
+            Credentials::Refresh(token.into())
+        } else if let Some(auth) = set(&self.auth) {
             let invalid = "its `auth` in the Docker config is not USER:PASSWORD in base64";
-            Some(decode(&self.auth).ok_or(invalid)?)
+            return Some(
+                decode(auth).map_or_else(|| Login::Unusable(invalid.into()), Login::Given),
+            );
         } else {
-            let (user, password) = (self.username, self.password);
-            (!user.is_empty()).then_some(Credentials::Password { user, password })
-        })
+            let password = self.password.clone().unwrap_or_default();
+            Credentials::Password { user: set(&self.username)?.into(), password }
+        };
+        Some(Login::Given(credentials))
     }
 }
 
 fn decode(auth: &str) -> Option<Credentials> {
-    let bytes = BASE64_STANDARD_NO_PAD.decode(auth.trim().trim_end_matches('=')).ok()?;
+    // `base64` wraps a long token's lines, which Go's decoder allows.
+    let text: String = auth.split_whitespace().collect();
+    let bytes = BASE64_STANDARD_NO_PAD.decode(text.trim_end_matches('=')).ok()?;
     let (user, password) = str::from_utf8(&bytes).ok()?.split_once(':')?;
     Some(Credentials::Password { user: user.into(), password: password.into() })
 }
 
 #[cfg(test)]
 mod tests {
-    use podgate_kubernetes::image::Reference;
     use serde_json::json;
 
     use super::*;
 
     #[test]
-    fn credentials_belong_to_one_registry_and_path() {
-        let login = |user| json!({"username": user, "password": "p"});
-        let config = json!({"auths": {
+    fn logins_fit_as_for_the_kubelet() {
+        let login = |user| json!({"username": user, "password": "p", "auth": null, "email": null});
+        let config = json!({"credsStore": null, "credHelpers": null, "auths": {
             "https://index.docker.io/v1/": login("hub"),
             "R.example": login("host"),
             "r.example/team": login("team"),
             "r.example/helped": {},
-            "http://r.example:5000/v2/": {"auth": "cG9ydDpwOnE="},
+            "r.example/unset": null,
+            "*.example": login("any"),
+            "*.dkr.*.cloud.test": login("cloud"),
+            "http://r.example:5000/v2/": {"auth": "cG9y\ndDpwOnE="},
         }});
-        for (image, expected) in [
-            ("nginx", Some("hub")),
-            ("r.example/app", Some("host")),
-            ("r.example/team/app", Some("team")),
-            ("r.example/team-b/app", Some("host")),
-            ("r.example/helped/app", Some("host")),
-            ("r.example:5000/app", Some("port")),
-            ("r.example:500/app", None),
-            ("r.example.evil.test/app", None),
+        let config = Config::read(config.to_string().as_bytes()).unwrap();
+        for (repository, expected) in [
+            ("docker.io/library/nginx", "hub"),
+            ("r.example/app", "host any"),
+            ("r.example/team/app", "team host any"),
+            ("r.example/team-b/app", "host any team"),
+            ("r.example/helped/app", "host any"),
+            ("r.example/unset/app", "host any"),
+            ("s.example/app", "any"),
+            ("a.s.example/app", ""),
+            ("1.dkr.west.cloud.test/app", "cloud"),
+            ("r.example:5000/app", "port"),
+            ("r.example:500/app", ""),
+            ("r.example.evil.test/app", ""),
         ] {
-            let config: Config = serde_json::from_value(config.clone()).unwrap();
-            let user = match config.find(&TaggedImage::of(&Reference::parse(image).unwrap())) {
-                Ok(Some(Credentials::Password { user, .. })) => Some(user),
-                _ => None,
-            };
-            assert_eq!(user.as_deref(), expected, "{image}");
+            let users = config.logins(repository).map(|login| match login {
+                Login::Given(Credentials::Password { user, .. }) => user,
+                _ => "?".into(),
+            });
+            assert_eq!(users.collect::<Vec<_>>().join(" "), expected, "{repository}");
         }
     }
 }

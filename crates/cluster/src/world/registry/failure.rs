@@ -13,7 +13,36 @@ pub enum Failure {
     /// With the pause that the registry asks for.
     RateLimited(Option<Duration>),
     Status(StatusCode),
+    /// The same, from its token service.
+    TokenStatus(StatusCode),
+    /// There are no credentials that it would take.
+    Unauthorized(String),
+    /// It has answered, and has no such tag or no such signature.
+    Refused(String),
     Other(String),
+}
+
+impl Failure {
+    /// Whether asking again at once might help.
+    pub fn may_pass(&self) -> bool {
+        match self {
+            Self::Unreachable(cause) => !cause.contains("certificate"),
+            Self::RateLimited(_) => true,
+            Self::Status(status) | Self::TokenStatus(status) => {
+                matches!(status.as_u16(), 408 | 500 | 502..)
+            }
+            _ => false,
+        }
+    }
+
+    pub fn is_unauthorized(&self) -> bool {
+        match self {
+            Self::Status(status) | Self::TokenStatus(status) => {
+                matches!(*status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN)
+            }
+            other => matches!(other, Self::Unauthorized(_)),
+        }
+    }
 }
 
 impl From<&str> for Failure {
@@ -34,9 +63,11 @@ impl fmt::Display for Failure {
             Self::Unreachable(cause) => write!(f, "cannot connect: {cause}"),
             Self::TimedOut(time) => write!(f, "timed out after {time:?}"),
             Self::RateLimited(_) => write!(f, "rate limited ({})", StatusCode::TOO_MANY_REQUESTS),
-            Self::Status(status @ StatusCode::NOT_FOUND) => write!(f, "tag not found ({status})"),
             Self::Status(status) => write!(f, "it answered {status}"),
-            Self::Other(cause) => f.write_str(cause),
+            Self::TokenStatus(status) => write!(f, "its token service answered {status}"),
+            Self::Unauthorized(cause) | Self::Refused(cause) | Self::Other(cause) => {
+                f.write_str(cause)
+            }
         }
     }
 }

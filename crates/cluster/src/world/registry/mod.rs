@@ -1,82 +1,166 @@
-//! Image registries: which digest a tag stands for.
+//! Image registries: which digest a tag stands for, and whether an image is signed.
 
+mod answers;
+mod args;
 mod challenge;
 mod client;
 mod credentials;
 mod failure;
-mod look_up;
+mod helper;
+mod keychain;
+mod pull_secrets;
+mod session;
+mod sign_in;
+mod signatures;
+mod slots;
+mod tags;
+mod tls;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use podgate_engine::facts::{Answer, Registry};
+use podgate_engine::facts::{Answer, Puller, Registry, Reply, Unanswered};
 use podgate_kubernetes::image::Reference;
+use podgate_signatures::{Requirement, Statements, TrustedRoot};
 
-use self::client::{Client, TaggedImage};
+use self::answers::{Answers, Lifetimes, Weighed};
+pub use self::args::RegistryArgs;
+use self::client::{Client, LookUp, Question, Repository};
+use self::pull_secrets::PullSecrets;
+use self::signatures::Signatures;
+use self::tags::Tag;
 use super::Asking;
-use super::memo::Memo;
 
-const CACHED_TAGS: usize = 4096;
-/// How long a server keeps a digest, and so how long a moved tag can go unnoticed.
+/// How long a server keeps an answer, and so how long a moved tag can go unnoticed.
 const SERVER_CACHE_SECONDS: u32 = 60;
-
-#[derive(Clone, Debug, Default, clap::Args)]
-#[command(next_help_heading = "Registries")]
-pub struct RegistryArgs {
-    /// Ask registries for the digests that `images.pin` needs; serve and audit always do
-    #[arg(long)]
-    resolve_tags: bool,
-    /// A Docker config file with credentials [default: $DOCKER_CONFIG/config.json, or ~/.docker/config.json]
-    #[arg(long, value_name = "FILE")]
-    registry_config: Option<PathBuf>,
-    /// PEM certificates to trust for registries, beside the system's (repeatable)
-    #[arg(long, value_name = "FILE")]
-    registry_ca: Vec<PathBuf>,
-    /// Let a registry's credentials go to its token service on another host (repeatable)
-    #[arg(long, value_name = "REGISTRY=HOST", value_parser = pair)]
-    registry_token_host: Vec<(String, String)>,
-    /// How long one look-up may take
-    #[arg(long, value_name = "SECONDS", default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..30))]
-    registry_timeout: u32,
-    /// How long a digest is kept [default: 60 for serve and audit, else the whole run]
-    #[arg(long, value_name = "SECONDS")]
-    registry_cache: Option<u32>,
-}
-
-fn pair(text: &str) -> Result<(String, String), &'static str> {
-    let (registry, host) = text.split_once('=').ok_or("expected REGISTRY=HOST")?;
-    Ok((registry.to_ascii_lowercase(), host.to_ascii_lowercase()))
-}
+/// How long a server takes an image for unsigned: its signature may be about to be pushed.
+const SERVER_REFUSAL_TIME: Duration = Duration::from_secs(1);
 
 pub struct Registries {
     /// None while the network is not to be used.
     client: Option<Arc<Client>>,
-    digests: Memo<TaggedImage, Arc<str>>,
+    /// Whether this is the webhook, rather than a command that somebody runs.
+    is_server: bool,
+    lifetime: Duration,
+    grace: Duration,
+    root: Arc<TrustedRoot>,
+    pull_secrets: PullSecrets,
+    digests: Answers<Arc<str>>,
+    verdicts: Answers<Statements>,
 }
 
 impl Registries {
-    pub fn new(args: &RegistryArgs, is_online: bool) -> anyhow::Result<Self> {
-        let client = (is_online || args.resolve_tags).then(|| Client::new(args)).transpose()?;
+    /// For a command on files.
+    pub fn offline(args: &RegistryArgs) -> anyhow::Result<Self> {
         // Within one release, a tag must not get two digests.
-        let usual = if is_online { SERVER_CACHE_SECONDS } else { u32::MAX };
-        let lifetime = Duration::from_secs(args.registry_cache.unwrap_or(usual).into());
+        Self::new(args, args.resolve_tags, u32::MAX, None).map(Self::for_command)
+    }
+
+    /// For the webhook, which reads pull secrets from `cluster`.
+    pub fn online(args: &RegistryArgs, cluster: Option<kube::Client>) -> anyhow::Result<Self> {
+        Self::new(args, true, SERVER_CACHE_SECONDS, cluster)
+    }
+
+    /// The same registries, for a command: it runs credential helpers, and keeps refusals.
+    pub fn for_command(self) -> Self {
+        Self { is_server: false, ..self }
+    }
+
+    fn new(
+        args: &RegistryArgs,
+        uses_network: bool,
+        usual_cache_seconds: u32,
+        cluster: Option<kube::Client>,
+    ) -> anyhow::Result<Self> {
+        let seconds = |count: u32| Duration::from_secs(count.into());
         Ok(Self {
-            client: client.map(Arc::new),
-            digests: Memo::new("the registry", CACHED_TAGS, lifetime),
+            client: uses_network.then(|| Client::new(args)).transpose()?.map(Arc::new),
+            is_server: true,
+            lifetime: seconds(args.registry_cache.unwrap_or(usual_cache_seconds)),
+            grace: seconds(args.registry_grace),
+            root: Arc::new(args.trusted_root()?),
+            pull_secrets: PullSecrets::new(cluster),
+            digests: Answers::new(),
+            verdicts: Answers::new(),
         })
     }
 }
 
 impl Registry for Asking<'_> {
-    fn digest(&self, image: &Reference<'_>) -> Answer<Arc<str>> {
-        let Registries { client: Some(client), digests } = &self.world.registries else {
-            return self.offline.digest(image);
+    fn digest(&self, image: &Reference<'_>, puller: &Puller<'_>) -> Answer<Reply<Arc<str>>> {
+        let Registries { client: Some(client), digests, .. } = &self.world.registries else {
+            return self.offline.digest(image, puller);
         };
-        let image = TaggedImage::of(image);
-        digests.get(self, &image, || {
-            let (client, image) = (Arc::clone(client), image.clone());
-            async move { client.digest(&image).await }
+        let tag = image.effective_tag().unwrap_or_default();
+        let topic = Topic { repository: &image.key(), key: [tag, ""], refusal: Duration::ZERO };
+        self.ask_registry(client, digests, topic, puller, || Tag(tag.into()))
+    }
+
+    fn verify(
+        &self,
+        image: &Reference<'_>,
+        digest: &str,
+        requirement: &Requirement,
+        puller: &Puller<'_>,
+    ) -> Answer<Reply<Statements>> {
+        let all @ Registries { client: Some(client), verdicts, root, .. } = &self.world.registries
+        else {
+            return self.offline.verify(image, digest, requirement, puller);
+        };
+        let own = image.key();
+        let topic = Topic {
+            repository: requirement.repository.as_deref().unwrap_or(&own),
+            key: [digest, requirement.id()],
+            refusal: if all.is_server { SERVER_REFUSAL_TIME } else { all.lifetime },
+        };
+        self.ask_registry(client, verdicts, topic, puller, || Signatures {
+            digest: digest.into(),
+            requirement: requirement.clone(),
+            root: Arc::clone(root),
         })
+    }
+}
+
+/// What a question is about.
+struct Topic<'a> {
+    repository: &'a str,
+    /// What tells it from the other questions about that repository.
+    key: [&'a str; 2],
+    /// How long a refusal is kept.
+    refusal: Duration,
+}
+
+impl Asking<'_> {
+    fn ask_registry<Q: Question<Answer: Weighed>>(
+        &self,
+        client: &Arc<Client>,
+        answers: &Answers<Q::Answer>,
+        Topic { repository, key: [subject, detail], refusal }: Topic<'_>,
+        puller: &Puller<'_>,
+        question: impl FnOnce() -> Q,
+    ) -> Answer<Reply<Q::Answer>> {
+        let &Registries { is_server, lifetime, grace, ref pull_secrets, .. } =
+            &self.world.registries;
+        let tenant = pull_secrets.of(self, puller, repository)?;
+        // What a namespace's own credentials have fetched is kept apart from everything else.
+        let key = [&tenant.owner, repository, subject, detail].join(" ");
+        let lifetimes = Lifetimes { answer: lifetime, refusal: refusal.min(lifetime), grace };
+        let answer = answers.get(self, &key, lifetimes, |has_just_failed| {
+            let look_up = LookUp {
+                key: key.clone(),
+                repository: Repository::named(repository),
+                namespace: puller.namespace.into(),
+                logins: tenant.logins,
+                runs_helpers: !is_server,
+                has_just_failed,
+            };
+            Arc::clone(client).ask(look_up, question())
+        });
+        match (answer, tenant.problem) {
+            (Err(Unanswered::Failed(cause)), Some(problem)) => {
+                Err(Unanswered::Failed(format!("{cause}; {problem}")))
+            }
+            (answer, _) => answer,
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! Execution rules: which images may run.
 
 use podgate_document::Value;
-use podgate_kubernetes::image::canonical_host;
+use podgate_kubernetes::image::unaliased;
 use podgate_kubernetes::{Kind, Selector};
 use serde::Deserialize;
 
@@ -81,10 +81,8 @@ impl ExecutionRule {
     }
 
     fn holds(&self, subject: Subject<'_>) -> bool {
-        let registry = subject.registry.to_ascii_lowercase();
-        let is_its = |named: &String| {
-            canonical_host(&named.to_ascii_lowercase()) == canonical_host(&registry)
-        };
+        let registry = unaliased(subject.registry);
+        let is_its = |named: &String| unaliased(named) == registry;
         (subject.is_integrated || !self.match_integrated_registry)
             && (self.match_registries.is_empty() || self.match_registries.iter().any(is_its))
             && subject.image.map_or(self.image_condition().is_none(), |image| self.holds_of(image))

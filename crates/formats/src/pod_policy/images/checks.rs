@@ -2,17 +2,18 @@
 
 use std::sync::Arc;
 
-use foldhash::HashSet;
-use podgate_document::Path;
-use podgate_engine::{Action, Answer, Finding, Findings, Rule, View};
+use podgate_engine::{Action, Answer, Finding, Findings, LOOK_UP_FAILED, Rule, View};
 use podgate_kubernetes::image::{DOCKER_IMAGE, ImageField, Reference, is_build};
 use podgate_kubernetes::words::quoted;
 
 use super::mutation::stays_as_written;
 use super::plan::{Outcome, Plan};
 use super::prefix::Prefix;
-use super::{ALLOW, DENY_TAGS, PIN, REQUIRE_DIGEST, REWRITE, Section, Settings, finding};
+use super::{
+    ALLOW, DENY_TAGS, PIN, REQUIRE_DIGEST, REWRITE, Section, Settings, VERIFY, finding, verify,
+};
 use crate::common::image_changes::{self, INVALID, Writable, is_never_pulled};
+use crate::common::registry::{LookUps, already_failed};
 
 /// A message lists this many allowed prefixes.
 const LISTED_PREFIXES: usize = 8;
@@ -25,12 +26,9 @@ impl Rule for Checks {
             return Ok(());
         }
         let (mut plan, writable) = (self.unapplied_plan(view)?, Writable::of(view));
-        // A milder policy's finding must not stand in for this one's.
-        let is_failure = |finding: &&Finding| {
-            matches!(finding.rule, PIN | REWRITE) && finding.action >= view.action()
-        };
-        let failed: HashSet<Path> =
-            findings.so_far().iter().filter(is_failure).map(|finding| finding.path).collect();
+        let failed = already_failed(view, findings, &[PIN, REWRITE, VERIFY, LOOK_UP_FAILED]);
+        let sections = if self.0.verify.is_empty() { Vec::new() } else { self.sections(view)? };
+        let mut look_ups = LookUps::default();
         for field in image_changes::changed(view).iter().filter(|field| !field.names_stream()) {
             let written = match parse(field) {
                 Ok(written) => written,
@@ -49,9 +47,17 @@ impl Rule for Checks {
                 findings.report(Finding { policy: "", ..failure });
                 is_explained = true;
             }
-            self.judge(view, findings, field, &image.unwrap_or(written), is_explained);
+            let image = image.unwrap_or(written);
+            // An image that is denied anyway is no reason to contact anyone.
+            let is_denied = self.judge(view, findings, field, &image, is_explained);
+            let entries = self.0.verify.iter().filter(|entry| entry.covers(&image, &sections));
+            let entries: Vec<_> = entries.collect();
+            if !entries.is_empty() && !is_denied {
+                verify::judge(view, findings, &mut look_ups, field, &image, &entries);
+            }
         }
-        plan.map_or(Ok(()), |plan| plan.answered())
+        plan.map_or(Ok(()), |plan| plan.finish(findings))?;
+        look_ups.finish(findings)
     }
 }
 
@@ -59,20 +65,25 @@ impl Checks {
     /// The changes to imagine before judging, where the object does not get them: a policy that
     /// only reports says what enforcing it would deny.
     fn unapplied_plan<'a>(&'a self, view: &View<'a>) -> Answer<Option<Plan<'a>>> {
-        let is_enforced = view.policy().action == Action::Deny;
-        if is_enforced && !stays_as_written(view) {
+        if view.policy().action == Action::Deny && !stays_as_written(view) {
             return Ok(None);
         }
+        Ok(Some(Plan::new(self.sections(view)?.into_iter())))
+    }
+
+    /// The sections that change the request's images, were this one enforced too.
+    fn sections<'a>(&'a self, view: &View<'a>) -> Answer<Vec<Section<'a>>> {
         let mut covering = view.covering::<Self>()?;
         covering.retain(|(policy, _)| policy.action == Action::Deny);
-        covering.extend((!is_enforced).then_some((view.policy(), self)));
+        covering.extend((view.policy().action != Action::Deny).then_some((view.policy(), self)));
         let sections = covering
             .into_iter()
             .map(|(policy, rule)| Section { policy: &policy.name, settings: &rule.0 });
-        Ok(Some(Plan::new(sections)))
+        Ok(sections.collect())
     }
 
-    /// `is_explained` tells that a finding already says why the image has no digest.
+    /// `is_explained` tells that a finding already says why the image has no digest. Returns
+    /// whether a finding, which no exception waives, now stands against the image.
     fn judge<'a>(
         &self,
         view: &View<'a>,
@@ -80,7 +91,7 @@ impl Checks {
         field: &ImageField<'a>,
         image: &Reference<'a>,
         mut is_explained: bool,
-    ) {
+    ) -> bool {
         let settings = &self.0;
         let mut report = |rule, predicate: std::fmt::Arguments<'_>, help| {
             findings.report(Finding {
@@ -101,14 +112,16 @@ impl Checks {
             is_explained |= report(DENY_TAGS, predicate, "name a fixed version");
         }
         if image.digest.is_some() || settings.pin && is_explained {
-            return;
+            return is_explained;
         }
         if settings.require_digest {
-            report(REQUIRE_DIGEST, format_args!("has no digest"), "add `@sha256:...` to the image");
+            let help = "add `@sha256:...` to the image";
+            is_explained |= report(REQUIRE_DIGEST, format_args!("has no digest"), help);
         } else if settings.pin && !is_never_pulled(view, field) && !view.is_mirror_from_node() {
             let help = "add `@sha256:...` to the image, or see why it was not mutated";
-            report(PIN, format_args!("is not pinned to a digest"), help);
+            is_explained |= report(PIN, format_args!("is not pinned to a digest"), help);
         }
+        is_explained
     }
 }
 

@@ -7,6 +7,8 @@ mod plan;
 mod prefix;
 mod rewrite;
 mod settings;
+mod signers;
+mod verify;
 
 use std::fmt::Display;
 use std::sync::Arc;
@@ -23,6 +25,7 @@ const ALLOW: &str = "images/allow";
 const DENY_TAGS: &str = "images/deny-tags";
 const REQUIRE_DIGEST: &str = "images/require-digest";
 const PIN: &str = "images/pin";
+const VERIFY: &str = "images/verify";
 
 /// A message quotes this much of an image, which holds any real one.
 const QUOTED_BYTES: usize = 512;
@@ -48,8 +51,7 @@ impl Section<'_> {
 
 pub(super) fn compile(policies: &[PodPolicy]) -> Vec<Compiled> {
     let all: Vec<_> = sections(policies, |spec| spec.images.clone().map(Arc::new)).collect();
-    let any_changes =
-        all.iter().any(|(_, settings)| settings.pin || !settings.rewrite.targets.is_empty());
+    let any_changes = all.iter().any(|(_, settings)| settings.changes_images());
     // A policy that changes nothing still says which registries may be asked.
     let mutations = all.iter().filter(|_| any_changes).map(|(policy, settings)| {
         Compiled::new(policy.clone(), Stage::Images, mutation::Mutation(Arc::clone(settings)))

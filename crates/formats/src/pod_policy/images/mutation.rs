@@ -40,7 +40,7 @@ impl Rule for Mutation {
                 edits.findings.report(failure);
             }
         }
-        plan.answered()?;
+        plan.finish(&mut edits.findings)?;
         originals.write(&mut draft);
         let object = draft.finish(view.arena);
         authors.sort_unstable();

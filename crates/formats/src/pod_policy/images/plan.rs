@@ -2,21 +2,17 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
-use podgate_engine::{Answer, Finding, Unanswered, View};
+use podgate_engine::{Answer, Finding, Findings, View};
 use podgate_kubernetes::image::{ImageField, Reference};
 
 use super::rewrite::rewrite;
-use super::{ALLOW, DENY_TAGS, PIN, REWRITE, Section, finding};
+use super::{ALLOW, DENY_TAGS, PIN, REWRITE, Section, VERIFY, finding};
 use crate::common::image_changes::{is_never_pulled, is_placeholder};
-
-/// The different tags that one request may have looked up.
-const MAX_LOOK_UPS: usize = 128;
+use crate::common::registry::{LookUps, Miss};
 
 pub(super) struct Plan<'a> {
     sections: Vec<Section<'a>>,
-    /// Answers by image, so that a repeated one is asked for once.
-    digests: HashMap<String, Answer<Arc<str>>>,
+    look_ups: LookUps<'a>,
 }
 
 /// What becomes of one field.
@@ -32,7 +28,7 @@ pub(super) struct Outcome<'a> {
 impl<'a> Plan<'a> {
     /// `sections` are those that cover the request.
     pub fn new(sections: impl Iterator<Item = Section<'a>>) -> Self {
-        Self { sections: sections.collect(), digests: HashMap::default() }
+        Self { sections: sections.collect(), look_ups: LookUps::default() }
     }
 
     /// Rewrites the field's image, then pins it. What is no valid reference is left for the checks.
@@ -45,34 +41,48 @@ impl<'a> Plan<'a> {
         };
         let rewritten = self.rewritten(view, field, &written);
         let image = rewritten.image.as_ref().unwrap_or(&written);
-        let pins = |section: &Section| section.settings.pin && !section.is_waived(view, PIN, field);
         // A node has already pulled its own pod's image, whatever the tag means now.
         let is_wanted =
             rewritten.failure.is_none() && image.digest.is_none() && !view.is_mirror_from_node();
-        let Some(section) =
-            self.sections.iter().copied().find(|section| is_wanted && pins(section))
+        let Some((section, rule)) = is_wanted.then(|| self.pinned_by(view, field, image)).flatten()
         else {
             return rewritten;
         };
         if self.refuses(view, field, image) {
             return rewritten;
         }
-        match self.digest(view, image) {
+        match self.digest(view, field, image, rule) {
             Ok(digest) => Outcome {
                 image: Some(image.pinned(view.arena.str(&digest))),
                 failure: None,
                 policies: [rewritten.policies[0], Some(section.policy)],
             },
-            Err(Unanswered::Pending) => rewritten,
-            Err(Unanswered::Failed(cause)) => {
-                let failure =
-                    finding(view, PIN, field, image, format_args!("cannot be pinned: {cause}"));
-                Outcome {
-                    failure: Some(Finding { policy: section.policy, ..failure }),
-                    ..rewritten
-                }
+            Err(miss) => {
+                let done = if rule == PIN { "pinned" } else { "verified" };
+                let failure = miss.finding(|cause| Finding {
+                    policy: section.policy,
+                    ..finding(view, rule, field, image, format_args!("cannot be {done}: {cause}"))
+                });
+                Outcome { failure, ..rewritten }
             }
         }
+    }
+
+    /// The first section that wants the image pinned, and the rule for which it does.
+    fn pinned_by(
+        &self,
+        view: &View<'a>,
+        field: &ImageField<'a>,
+        image: &Reference<'a>,
+    ) -> Option<(Section<'a>, &'static str)> {
+        let mut sections = self.sections.iter().copied();
+        let verifies = |section: &Section| {
+            section.settings.verify.iter().any(|entry| entry.covers(image, &self.sections))
+                && !section.is_waived(view, VERIFY, field)
+        };
+        let pins = |section: &Section| section.settings.pin && !section.is_waived(view, PIN, field);
+        let verifying = sections.clone().find(verifies).map(|section| (section, VERIFY));
+        verifying.or_else(|| Some((sections.find(pins)?, PIN)))
     }
 
     /// The outcome without pinning.
@@ -104,9 +114,8 @@ impl<'a> Plan<'a> {
     }
 
     /// Waits once for all of the look-ups, which run side by side.
-    pub fn answered(&self) -> Answer<()> {
-        let waits = self.digests.values().any(|answer| *answer == Err(Unanswered::Pending));
-        if waits { Err(Unanswered::Pending) } else { Ok(()) }
+    pub fn finish(self, findings: &mut Findings<'a>) -> Answer<()> {
+        self.look_ups.finish(findings)
     }
 
     /// An image that will be denied anyway is no reason to contact anyone.
@@ -117,21 +126,19 @@ impl<'a> Plan<'a> {
         })
     }
 
-    fn digest(&mut self, view: &View<'a>, image: &Reference<'a>) -> Answer<Arc<str>> {
-        let failed = |cause: String| Err(Unanswered::Failed(cause));
-        let key = image.to_string();
-        if let Some(answer) = self.digests.get(&key) {
-            return answer.clone();
+    fn digest(
+        &mut self,
+        view: &View<'a>,
+        field: &ImageField<'a>,
+        image: &Reference<'a>,
+        rule: &str,
+    ) -> Result<Arc<str>, Miss> {
+        let names = |section: &Section| section.settings.names(image.registry());
+        match rule == VERIFY || self.sections.iter().any(names) {
+            true => self.look_ups.digest(view, field.image.path(), image),
+            false => {
+                Err(Miss::Refused("no `allow` entry or rewrite target names its registry".into()))
+            }
         }
-        if self.digests.len() == MAX_LOOK_UPS {
-            return failed(format!("one request may pin at most {MAX_LOOK_UPS} different tags"));
-        }
-        let registry = image.registry();
-        let answer = match self.sections.iter().any(|section| section.settings.names(registry)) {
-            true => view.facts.digest(image),
-            false => failed("no `allow` entry or rewrite target names its registry".into()),
-        };
-        self.digests.insert(key, answer.clone());
-        answer
     }
 }

@@ -1,7 +1,9 @@
 //! Leading segments of image names, and finding the longest that a name starts with.
 
 use foldhash::HashMap;
-use podgate_kubernetes::image::{DOCKER_HUB, canonical_host, is_host, is_path, stands_for_host};
+use podgate_kubernetes::image::{
+    DOCKER_HUB, canonical_host, is_host, is_path, stands_for_host, unaliased,
+};
 use serde::Deserialize;
 
 /// A registry, and optionally whole segments of a path: `quay.io/team`.
@@ -55,11 +57,33 @@ impl Prefix {
     }
 }
 
+/// Whether `prefix` covers `name`, which is `HOST/PATH`, under any spelling of the registry.
+pub(super) fn covers(prefix: &str, name: &str) -> bool {
+    let ((own, prefix), (registry, path)) = (split_host(prefix), split_host(name));
+    let registry = unaliased(registry);
+    let official = path.strip_prefix("library/").filter(|_| registry == DOCKER_HUB);
+    registry == unaliased(own)
+        && (prefix.is_empty() || below(path, prefix).is_some() || official == Some(prefix))
+}
+
+fn split_host(name: &str) -> (&str, &str) {
+    name.split_once('/').unwrap_or((name, ""))
+}
+
+/// The rest of `name`, if it starts with the whole segments of `prefix`.
+pub(super) fn below<'n>(name: &'n str, prefix: &str) -> Option<&'n str> {
+    name.strip_prefix(prefix).filter(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
 /// Values by prefix. A search costs one probe for each segment, however many entries there are.
 #[derive(Clone, Debug)]
 pub(super) struct Prefixes<T>(HashMap<String, T>);
 
 impl<T> Prefixes<T> {
+    pub fn keys(&self) -> impl Iterator<Item = &String> {
+        self.0.keys()
+    }
+
     /// The value of the longest prefix of `key`, and that prefix's length.
     pub fn longest(&self, key: &str) -> Option<(usize, &T)> {
         let mut prefix = key;

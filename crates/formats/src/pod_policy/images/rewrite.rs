@@ -6,13 +6,13 @@
 
 use std::cmp::Reverse;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use podgate_document::Arena;
 use podgate_kubernetes::image::{InvalidReference, Reference};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::prefix::{Prefix, Prefixes};
+use super::prefix::{Prefix, Prefixes, below};
 
 /// More moves than any chain of real mirrors takes.
 const MAX_MOVES: usize = 32;
@@ -85,7 +85,40 @@ impl Rewrites {
     }
 }
 
-/// Where `tables` together send `image`, if it moves. Of two equal sources, the first counts.
+/// The prefixes to which `tables` send the images under `prefix`, and those on the way.
+pub(super) fn destinations<'t>(
+    tables: impl Iterator<Item = &'t Rewrites> + Clone,
+    prefix: &Prefix,
+) -> HashSet<String> {
+    let starts = prefix.official_image().into_iter().chain([prefix.key()]);
+    let (mut seen, mut open) = (HashSet::default(), starts.map(|key| (key, 0)).collect::<Vec<_>>());
+    while let Some((key, moves)) = open.pop() {
+        if moves == MAX_MOVES || !seen.insert(key.clone()) {
+            continue;
+        }
+        if let Some((length, target)) = next_move(tables.clone(), &key) {
+            open.push(([&target.key(), &key[length..]].concat(), moves + 1));
+        }
+        // Some of the images under a prefix may have a rewrite of their own.
+        let all = tables.clone().flat_map(|table| table.steps.keys());
+        open.extend(all.filter(|it| below(it, &key).is_some()).map(|it| (it.clone(), 0)));
+    }
+    seen
+}
+
+/// The length of the prefix of `key` that moves, and where to. Of two equal sources, the first counts.
+fn next_move<'t>(
+    tables: impl Iterator<Item = &'t Rewrites>,
+    key: &str,
+) -> Option<(usize, &'t Prefix)> {
+    let matches = tables.filter_map(|table| table.steps.longest(key));
+    match matches.min_by_key(|&(length, step)| (Reverse(length), matches!(step, Step::Stay)))? {
+        (length, Step::MoveTo(target)) => Some((length, target)),
+        (_, Step::Stay) => None,
+    }
+}
+
+/// Where `tables` together send `image`, if it moves.
 pub(super) fn rewrite<'a, 't>(
     arena: &'a Arena,
     tables: impl Iterator<Item = &'t Rewrites> + Clone,
@@ -94,12 +127,8 @@ pub(super) fn rewrite<'a, 't>(
     let mut moved = None;
     for _ in 0..MAX_MOVES {
         let current: &Reference = moved.as_ref().unwrap_or(image);
-        let longest = {
-            let key = current.key();
-            let matches = tables.clone().filter_map(|table| table.steps.longest(&key));
-            matches.min_by_key(|&(length, step)| (Reverse(length), matches!(step, Step::Stay)))
-        };
-        let Some((length, Step::MoveTo(target))) = longest else { return Ok(moved) };
+        let next = next_move(tables.clone(), &current.key());
+        let Some((length, target)) = next else { return Ok(moved) };
         // A bare host would read as the name of an image on Docker Hub.
         if length == current.name().len() && !target.as_str().contains('/') {
             return Err(RewriteError::NoPath);

@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::prefix::{Prefix, Prefixes};
 use super::rewrite::{Rewrite, Rewrites};
+use super::signers;
 
 /// Where images come from, and how exactly they are named.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -24,8 +25,12 @@ pub(crate) struct Settings {
     deny_tags: HashSet<Tag>,
     /// Refuse an image that has no digest.
     pub(super) require_digest: bool,
-    /// Add each tag's digest, from a registry that `allow` or a rewrite's `to` names.
+    /// Add each tag's digest, from a registry that `allow`, `verify` or a rewrite's `to` names.
     pub(super) pin: bool,
+    /// The signatures that images need. Each entry whose prefix covers an image must pass, and the
+    /// image is then pinned.
+    #[schemars(with = "Vec<signers::Written>")]
+    pub(super) verify: Vec<signers::Entry>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -40,6 +45,10 @@ pub(super) struct Allowed {
 struct Tag(String);
 
 impl Settings {
+    pub(super) fn changes_images(&self) -> bool {
+        self.pin || !self.verify.is_empty() || !self.rewrite.targets.is_empty()
+    }
+
     pub(super) fn allows(&self, image: &Reference<'_>) -> bool {
         self.allow.prefixes.is_empty() || self.allow.table.longest(&image.key()).is_some()
     }
@@ -50,7 +59,8 @@ impl Settings {
 
     /// Whether images are meant to come from `registry`, so that it may be contacted.
     pub(super) fn names(&self, registry: &str) -> bool {
-        let mut prefixes = self.allow.prefixes.iter().chain(&self.rewrite.targets);
+        let mut prefixes = (self.allow.prefixes.iter().chain(&self.rewrite.targets))
+            .chain(self.verify.iter().map(|entry| &entry.prefix));
         prefixes.any(|prefix| prefix.registry().eq_ignore_ascii_case(registry))
     }
 }

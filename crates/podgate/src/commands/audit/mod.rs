@@ -65,7 +65,7 @@ impl Args {
             .excluding(&excluded);
         let reports = self.write_reports.map(|kind| Reports::find(&survey.pages, kind));
         let reports = reports.transpose()?;
-        let world = World::online(&self.world, Some(client))?;
+        let world = World::online(&self.world, Some(client))?.for_command();
 
         let mut results = Results::default();
         let problems = survey.run(

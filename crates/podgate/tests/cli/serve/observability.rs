@@ -1,8 +1,10 @@
 use jiff::{SignedDuration, Timestamp};
+use podgate_testbed::mock::{Mock, Reply};
 use podgate_testbed::{Review, eventually, pod, podgate, workspace};
 use serde_json::json;
 
 use super::{Observed, logged, on_host, plain, policy};
+use crate::support::images::{PIN, pinning, running};
 
 fn exception(expires: Timestamp) -> String {
     let spec = json!({
@@ -46,6 +48,28 @@ fn decisions_are_counted_and_logged_without_the_object() {
     let log = server.process.log();
     assert!(!log.contains("hunter2") && !log.contains(r#""admitted""#), "{log}");
     assert_eq!(server.https.get("/metrics").code, 404);
+}
+
+#[test]
+fn a_failed_look_up_is_an_error_and_a_missing_tag_an_offence() {
+    let registry =
+        Mock::start(|call| Reply::new(if call.target.ends_with("/gone") { 404 } else { 501 }));
+    let observed = Observed::start(&pinning(&registry.address), &PIN);
+    for tag in ["gone", "broken"] {
+        let pod = running(&format!("{}/app:{tag}", registry.address));
+        assert!(
+            observed.server.mutate(&Review::create(&pod)).denial().contains("cannot be pinned")
+        );
+    }
+    for series in [
+        r#"podgate_decisions_total{phase="mutate",verdict="denied"}"#,
+        r#"podgate_decisions_total{phase="mutate",verdict="error"}"#,
+        r#"podgate_findings_total{rule="images/pin",policy="images",action="deny"}"#,
+        r#"podgate_findings_total{rule="request/look-up-failed",policy="images",action="error"}"#,
+        r#"podgate_failed_look_ups_total{source="the registry"}"#,
+    ] {
+        assert_eq!(observed.metric(series), Some(1.0), "{series}");
+    }
 }
 
 #[test]
