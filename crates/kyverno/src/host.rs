@@ -22,6 +22,11 @@ pub trait Host<'a>: Environment<'a> {
     /// The objects that `path` names, before its selectors are applied.
     fn objects(&self, path: &ResourcePath<'a>) -> Result<'a, Vec<Value<'a>>>;
 
+    /// Whether somebody will see the path of a finding, and findings that an exception waives.
+    fn explains(&self) -> bool {
+        false
+    }
+
     /// Whether a requester is known even though it has no name, as one with only roles in a test.
     fn has_requester(&self) -> bool {
         false

@@ -232,7 +232,11 @@ impl Run<'_> {
             Ok(texts) if !texts.is_empty() => arena.str(&texts.join("; ")),
             _ => arena.join(&["validation error: rule ", self.rule, " failed"]),
         };
-        let path = reasons.rev().find_map(|reason| reason.field(scope)).unwrap_or_default();
+        let path = reasons
+            .rev()
+            .filter(|_| scope.host.explains())
+            .find_map(|reason| reason.field(scope))
+            .unwrap_or_default();
         Ok(Verdict::Fail { message, path })
     }
 

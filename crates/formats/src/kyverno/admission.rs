@@ -124,10 +124,11 @@ impl KyvernoRule {
             finding.action = Action::Audit;
         }
         let is_waived = finding.exception.is_some() || view.exception_for(&finding).is_some();
-        if findings
-            .of_owner()
-            .iter()
-            .any(|said| self.repeats(said, &outcome) && said.exception.is_some() == is_waived)
+        let is_as_severe = |said: &Finding<'_>| match is_waived {
+            true => said.exception.is_some(),
+            false => said.exception.is_none() && said.action >= action.min(view.action()),
+        };
+        if findings.of_owner().iter().any(|said| self.repeats(said, &outcome) && is_as_severe(said))
         {
             return;
         }
@@ -159,7 +160,7 @@ impl KyvernoRule {
             Rules::Legacy(rules) => {
                 rules.names().any(|name| name.id == id && name.original == outcome.rule.id)
             }
-            Rules::Cel(_) => true,
+            Rules::Cel(_) => id == outcome.rule.id,
         };
         said.policy == self.policy.header.name && is_copy(said.rule)
     }

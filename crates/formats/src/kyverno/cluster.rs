@@ -26,9 +26,6 @@ pub(super) trait Cluster<'a>: Host<'a> {
     /// The steps that a CEL expression may take before it must report them.
     fn steps_left(&self) -> u64;
 
-    /// Whether somebody will see the path of a finding, and findings that an exception waives.
-    fn explains(&self) -> bool;
-
     fn authorizer(&self) -> Option<&dyn Authorizer>;
 
     /// How the lists of the request's kind merge.
@@ -141,6 +138,10 @@ impl<'a> Host<'a> for Admission<'_, 'a> {
         self.answer(self.view.namespace())
     }
 
+    fn explains(&self) -> bool {
+        self.explains
+    }
+
     fn roles(&self) -> Result<'a, Roles<'a>> {
         if let Some(roles) = self.roles.get() {
             return Ok(roles);
@@ -198,10 +199,6 @@ impl<'a> Cluster<'a> for Admission<'_, 'a> {
 
     fn steps_left(&self) -> u64 {
         self.view.meter().remaining()
-    }
-
-    fn explains(&self) -> bool {
-        self.explains
     }
 
     fn authorizer(&self) -> Option<&dyn Authorizer> {

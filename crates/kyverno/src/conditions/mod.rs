@@ -136,8 +136,23 @@ impl Condition {
         })
     }
 
-    /// The field of the object that this is about.
+    /// The field of the object that made this hold: the key itself, or the item of it that decided.
+    /// Failing that, the first field that it reads.
     pub fn field<'a>(&self, scope: Scope<'_, 'a>) -> Option<Path<'a>> {
-        self.key.field(scope).or_else(|| self.value.field(scope))
+        let decisive = match (self.key.render(scope).ok()?, self.operator) {
+            (Value::List(items), Operator::Member(membership)) => {
+                let value = self.value.render(scope).ok()?;
+                let decides = |item: &&'a Value<'a>| {
+                    membership.holds(scope, Value::List(std::slice::from_ref(item)), value)
+                        == Ok(true)
+                };
+                items.iter().find(decides).copied().unwrap_or_default()
+            }
+            (key, _) => key,
+        };
+        scope
+            .place_of(decisive)
+            .or_else(|| self.key.field(scope))
+            .or_else(|| self.value.field(scope))
     }
 }

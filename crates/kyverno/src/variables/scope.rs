@@ -168,7 +168,7 @@ impl<'s, 'a> Scope<'s, 'a> {
                 .chain(entries)
                 .find_map(|(step, item)| Some([steps_up(item, part)?, vec![step]].concat()))
         }
-        let steps = steps_up(self.object, part)?.into_iter().rev();
+        let steps = self.host.explains().then(|| steps_up(self.object, part))??.into_iter().rev();
         Some(steps.fold(Path::ROOT, |path, step| path.join(self.arena(), step)))
     }
 

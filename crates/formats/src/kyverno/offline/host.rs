@@ -214,10 +214,6 @@ impl<'a> Cluster<'a> for Test<'a> {
         u64::MAX
     }
 
-    fn explains(&self) -> bool {
-        false
-    }
-
     fn authorizer(&self) -> Option<&dyn Authorizer> {
         None
     }

@@ -35,6 +35,20 @@ fn a_condition_in_a_loop_points_at_the_field_that_it_reads() {
 }
 
 #[test]
+fn a_condition_on_a_list_points_at_the_item_that_decided() {
+    let key = "{{ request.object.spec.[initContainers, containers][].securityContext.capabilities.add[] }}";
+    let condition = json!({"key": key, "operator": "AnyNotIn", "value": ["KILL"]});
+    let policies =
+        Policies::load(&policy(&format!("validate: {{deny: {{conditions: [{condition}]}}}}")));
+    let spec =
+        "{containers: [{name: a, image: a, securityContext: {capabilities: {add: [KILL, BPF]}}}]}";
+    assert_eq!(
+        policies.check(&pod(spec)).findings,
+        ["deny kyverno/r spec.containers[0].securityContext.capabilities.add[1]"]
+    );
+}
+
+#[test]
 fn the_action_comes_from_overrides_then_the_rule_then_the_policy() {
     for (settings, own, action) in [
         ("background: true", "", "audit"),
