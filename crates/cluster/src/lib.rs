@@ -25,7 +25,7 @@ use kube::{Client, Config};
 
 pub use self::calls::{FIELD_MANAGER, attempt, cause, in_time, patch_params, plainly, post_params};
 pub use self::mutex::lock;
-pub use self::release::{NoRelease, release};
+pub use self::release::{NoRelease, learn_release, release};
 pub use self::runtime::runtime;
 
 /// The flags that name a cluster.

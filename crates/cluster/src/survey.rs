@@ -11,7 +11,7 @@ use kube::{Api, Client, discovery};
 use podgate_document::{Arena, Value};
 use podgate_engine::PolicySet;
 use podgate_input::{Problem, Progress};
-use podgate_kubernetes::{Kind, Operation, Workloads};
+use podgate_kubernetes::{Kind, MIRROR_ANNOTATION, Operation, Workloads};
 use rayon::prelude::*;
 
 use super::coverage::{Wanted, wanted, wants_more_than_pods};
@@ -60,6 +60,18 @@ pub struct Live<'a> {
     pub is_owned: bool,
     /// For a workload's pod, the user that creates it.
     pub controller: Option<&'a str>,
+}
+
+impl<'a> Live<'a> {
+    /// For a mirror pod, the node whose kubelet creates it. That Node owns it.
+    pub fn kubelet(&self) -> Option<&'a str> {
+        let (metadata, node) = (self.object.get("metadata"), self.object.get("spec").get("nodeName"));
+        let is_node = |owner: &Value| Kind::of(*owner).is("", "Node") && owner.get("name") == node;
+        let is_mirror = Kind::of(self.object) == Kind::POD
+            && metadata.get("annotations").find(MIRROR_ANNOTATION).is_some()
+            && metadata.get("ownerReferences").items().iter().any(is_node);
+        node.as_str().filter(|_| is_mirror)
+    }
 }
 
 /// One walk over a cluster.

@@ -49,6 +49,7 @@ pub(crate) struct Pattern {
     regex: Regex,
     source_length: usize,
     states: usize,
+    may_read_ahead: bool,
 }
 
 /// Compiles a pattern in Go's syntax.
@@ -129,7 +130,8 @@ impl Pattern {
     fn build(source: &str, translation: &Translation, max_size: usize) -> Parsed<Self> {
         let why = match RegexBuilder::new(&translation.pattern).size_limit(max_size).build() {
             Ok(regex) => {
-                return Ok(Self { regex, source_length: source.len(), states: translation.states });
+                let Translation { states, may_read_ahead, .. } = *translation;
+return Ok(Self { regex, source_length: source.len(), states, may_read_ahead });
             }
             Err(regex::Error::CompiledTooBig(_)) => "expression too large",
             Err(_) => "invalid or unsupported syntax",
@@ -154,7 +156,15 @@ impl Pattern {
             }
             Search::FindAll => {
                 let found = self.regex.find_iter(text).take(strings::limit(limit)?);
-                runtime.list(found.map(|found| Value::Str(found.as_str())))
+                let mut outcome = Ok(());
+                let paid = found.map_while(|found| {
+                    if self.may_read_ahead {
+                        outcome = runtime.scan(text.len() - found.end());
+                    }
+                    outcome.is_ok().then(|| Value::Str(found.as_str()))
+                });
+                let list = runtime.list(paid);
+                outcome.and(list)
             }
         }
     }

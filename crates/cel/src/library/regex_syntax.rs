@@ -18,6 +18,8 @@ pub(super) struct Translation {
     pub pattern: String,
     /// Roughly how many states its automaton has.
     pub states: usize,
+    /// Whether settling one match can mean reading far past its end, as with `a.*b|a`.
+    pub may_read_ahead: bool,
 }
 
 pub(super) fn translate(source: &str) -> Parsed<Translation> {
@@ -29,10 +31,13 @@ pub(super) fn translate(source: &str) -> Parsed<Translation> {
         states: 0,
         last: None,
         may_name_class: true,
+        has_choice: false,
+        is_unbounded: false,
         names: HashSet::default(),
     };
     translator.pattern()?;
-    Ok(Translation { pattern: translator.out, states: translator.states })
+    let may_read_ahead = translator.has_choice && translator.is_unbounded;
+    Ok(Translation { pattern: translator.out, states: translator.states, may_read_ahead })
 }
 
 struct Translator<'s> {
@@ -46,6 +51,10 @@ struct Translator<'s> {
     last: Option<usize>,
     /// False once the rest is known to hold no `:]`, so that it is searched only once.
     may_name_class: bool,
+    /// Whether there is a `|`, or a group that is optional or repeats.
+    has_choice: bool,
+    /// Whether anything repeats without end.
+    is_unbounded: bool,
     /// The names of the groups so far.
     names: HashSet<&'s str>,
 }
@@ -104,6 +113,7 @@ impl<'s> Translator<'s> {
                 }
                 '|' => {
                     self.out.push('|');
+                    self.has_choice = true;
                     self.last = None;
                 }
                 '[' => self.class(start)?,
@@ -151,6 +161,8 @@ impl<'s> Translator<'s> {
         if self.repetition().is_some() {
             return fault("invalid nested repetition operator", self.since(start));
         }
+        self.has_choice |= self.out.ends_with(')');
+        self.is_unbounded |= operator.starts_with(['*', '+']) || operator.contains(",}");
         self.item(operator, states.saturating_mul(most.saturating_sub(1)));
         Ok(())
     }

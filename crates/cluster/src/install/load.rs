@@ -7,7 +7,7 @@ use podgate_input::{PolicyArgs, printable};
 
 use super::{Found, Install, State};
 use crate::policies::{OwnKind, Resolver, SourceArgs};
-use crate::{NoRelease, in_time, release, runtime};
+use crate::{learn_release, runtime};
 
 /// The flags that take policies from a cluster.
 #[derive(Debug, clap::Args)]
@@ -35,16 +35,7 @@ impl LoadArgs {
     /// Loads the policies, and prints what their user should know. The webhook's own `warn` mode is
     /// left out, to show what enforcing would do.
     pub fn load(&self, args: &PolicyArgs, client: &Client, namespace: &str) -> Result<InForce> {
-        if args.release.is_none() {
-            match runtime().block_on(in_time(release(client)))? {
-                Ok(release) => args.cluster_release.set(release),
-                Err(NoRelease::Unreachable(cause)) => bail!("cannot reach the cluster: {cause}"),
-                Err(NoRelease::Untold(cause)) => anstream::eprintln!(
-                    "note: the cluster does not tell its release, so it is taken to be the newest: {}",
-                    printable(&cause)
-                ),
-            }
-        }
+        learn_release(args, client)?;
         let names_policies = !args.paths.is_empty() || args.level.is_some() || args.openshift;
         let installed =
             if names_policies { None } else { runtime().block_on(self.installed(client))? };

@@ -13,6 +13,7 @@ mod scheduler;
 use std::sync::atomic::AtomicU64;
 
 pub use access::{Access, Authorizer, Permission};
+pub(crate) use objects::DEFINITION;
 pub use objects::{LoadedObjects, ObjectStore};
 pub(crate) use rbac::Rbac;
 pub use registry::{Puller, Registry, Reply};

@@ -8,6 +8,9 @@ use podgate_kubernetes::{Kind, NAME_LABEL, api};
 
 use super::{Answer, Offline};
 
+pub(crate) const DEFINITION: Kind =
+    Kind { group: "apiextensions.k8s.io", version: "v1", name: "CustomResourceDefinition" };
+
 /// In each question, `namespace` is empty for a cluster-scoped kind.
 pub trait ObjectStore {
     /// A Namespace, which must exist.
@@ -40,6 +43,16 @@ pub struct LoadedObjects {
     layers: Vec<Arc<Vec<LoadedKind>>>,
     /// Where kubectl would put an object that names no namespace.
     pub(crate) default_namespace: String,
+    /// By group, then by kind.
+    definitions: Arc<BTreeMap<String, BTreeMap<String, Defined>>>,
+}
+
+/// A custom kind's definition.
+#[derive(Clone, Debug)]
+pub(crate) struct Defined {
+    pub definition: api::Definition,
+    /// Whether it was loaded with the policies, rather than found among the checked files.
+    pub is_given: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -54,7 +67,7 @@ type Names = BTreeMap<String, Stored>;
 
 impl LoadedObjects {
     pub(crate) fn new(default_namespace: &str) -> Self {
-        Self { layers: vec![Arc::default()], default_namespace: default_namespace.into() }
+        Self { layers: vec![Arc::default()], default_namespace: default_namespace.into(), ..Self::default() }
     }
 
     /// These objects, with room above them for more.
@@ -75,6 +88,9 @@ impl LoadedObjects {
     }
 
     pub(crate) fn insert_in(&mut self, namespace: &str, object: Node<'_>) {
+        if Kind::of(object.value()).is(DEFINITION.group, DEFINITION.name) {
+            self.define(object.arena(), object.value().get("spec"));
+        }
         let Some(layer) = self.layers.last_mut().map(Arc::make_mut) else { return };
         let (kind, name) = (Kind::of(object.value()), object.get("metadata").get("name").text());
         let index = layer.iter().position(|it| kind.is(&it.group, &it.name)).unwrap_or_else(|| {
@@ -93,6 +109,28 @@ impl LoadedObjects {
             .insert(name.into(), Stored::new(object));
     }
 
+    fn define(&mut self, arena: &Arena, spec: Value<'_>) {
+        let (group, kind) = (spec.get("group").text(), spec.get("names").get("kind").text());
+        let is_given = self.layers.len() == 1;
+        let kinds = Arc::make_mut(&mut self.definitions).entry(group.into()).or_default();
+        if is_given || kinds.get(kind).is_none_or(|earlier| !earlier.is_given) {
+            let definition = api::Definition::read(arena, spec);
+            kinds.insert(kind.into(), Defined { definition, is_given });
+        }
+    }
+
+    /// No definition can replace a built-in kind.
+    pub(crate) fn defined(&self, kind: Kind<'_>) -> Option<&Defined> {
+        let defined = self.definitions.get(kind.group)?.get(kind.name)?;
+        api::built_in_resource(kind).is_none().then_some(defined)
+    }
+
+    /// A custom resource with the defaults of its definition, if that is loaded. Any other object as it is.
+    pub fn with_custom_defaults<'a>(&self, arena: &'a Arena, object: Value<'a>) -> Value<'a> {
+        let kind = Kind::of(object);
+        self.defined(kind).map_or(object, |it| it.definition.with_defaults(arena, kind.version, object))
+    }
+
     /// The object of this name.
     pub fn get(&self, kind: Kind<'_>, namespace: &str, name: &str) -> Option<&Stored> {
         self.places(&self.layers, kind, namespace).find_map(|names| names.get(name))
@@ -106,7 +144,10 @@ impl LoadedObjects {
 
     /// The objects of a kind in one namespace, by name.
     pub fn list(&self, kind: Kind<'_>, namespace: &str) -> impl Iterator<Item = &Stored> {
-        self.named(kind, namespace).map(|(_, object)| object)
+        let mut all: Vec<_> = self.places(&self.layers, kind, namespace).flatten().collect();
+        all.sort_by_key(|&(name, _)| name);
+        all.dedup_by_key(|&mut (name, _)| name);
+        all.into_iter().map(|(_, object)| object)
     }
 
     /// The objects of a kind in every namespace.
@@ -128,18 +169,6 @@ impl LoadedObjects {
     /// The group and name of each kind that there are objects of. One may come more than once.
     pub fn kinds(&self) -> impl Iterator<Item = (&str, &str)> {
         self.layers.iter().flat_map(|layer| layer.iter()).map(|kind| (&*kind.group, &*kind.name))
-    }
-
-    /// The objects of a kind in one namespace, with their names.
-    pub(crate) fn named(
-        &self,
-        kind: Kind<'_>,
-        namespace: &str,
-    ) -> impl Iterator<Item = (&String, &Stored)> {
-        let mut all: Vec<_> = self.places(&self.layers, kind, namespace).flatten().collect();
-        all.sort_by_key(|&(name, _)| name);
-        all.dedup_by_key(|&mut (name, _)| name);
-        all.into_iter()
     }
 
     /// Where a namespace's objects can be, the latest layer first.

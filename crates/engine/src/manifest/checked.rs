@@ -3,7 +3,7 @@
 use podgate_document::{Arena, Node, Value};
 use podgate_kubernetes::{Kind, glob, plugins};
 
-use super::resources::DEFINITION;
+use crate::facts::DEFINITION;
 use crate::{PolicySet, Target};
 
 const NAMESPACE: Kind = Kind::core("Namespace");

@@ -4,10 +4,6 @@ use podgate_document::Arena;
 use podgate_kubernetes::{Kind, api};
 
 use crate::PolicySet;
-use crate::facts::LoadedObjects;
-
-pub(crate) const DEFINITION: Kind =
-    Kind { group: "apiextensions.k8s.io", version: "v1", name: "CustomResourceDefinition" };
 
 /// The endings that a plural can have in place of its singular's.
 const ENDINGS: &[(&str, &str)] = &[
@@ -39,7 +35,7 @@ impl PolicySet {
     /// one that a policy names and that fits the kind, or else the usual one.
     pub fn discover<'a>(&'a self, arena: &'a Arena, kind: Kind<'a>) -> Discovered<'a> {
         if let Some(api::Resource { plural, namespaced }) =
-            api::built_in_resource(kind).or_else(|| self.loaded().defined(arena, kind))
+            api::built_in_resource(kind).or_else(|| self.defined(kind))
         {
             return Discovered {
                 resource: Kind { name: plural, ..kind },
@@ -61,6 +57,18 @@ impl PolicySet {
             is_doubtful: fitting.is_none() && self.resources_named_in(kind.group).next().is_some(),
         }
     }
+
+    /// A cluster refuses a second definition of a kind. So one among the checked files does not
+    /// count if it would take the kind away from the plural by which policies know it.
+    fn defined(&self, kind: Kind<'_>) -> Option<api::Resource<'_>> {
+        let defined = self.loaded().defined(kind)?;
+        let (resource, singular) = (defined.definition.resource(), kind.name.to_lowercase());
+        let named = || self.resources_named_in(kind.group);
+        let counts = defined.is_given
+            || named().any(|plural| plural == resource.plural)
+            || !named().any(|plural| is_plural(plural, &singular));
+        counts.then_some(resource)
+    }
 }
 
 fn is_plural(plural: &str, singular: &str) -> bool {
@@ -72,17 +80,4 @@ fn is_plural(plural: &str, singular: &str) -> bool {
 /// As `geese` or `octopi` is. No other kind is likely to own it, so it is taken for this one's.
 fn may_be_irregular(plural: &str, singular: &str) -> bool {
     !plural.ends_with('s') && plural.get(..1) == singular.get(..1)
-}
-
-impl LoadedObjects {
-    fn defined<'a>(&self, arena: &'a Arena, kind: Kind<'_>) -> Option<api::Resource<'a>> {
-        // A definition can be huge, so open only those named for the kind's group.
-        let is_in_group =
-            |name: &str| name.split_once('.').is_some_and(|(_, group)| group == kind.group);
-        let candidates = self.named(DEFINITION, "").filter(|(name, _)| is_in_group(name));
-        let mut specs = candidates.map(|(_, definition)| definition.open(arena).get("spec"));
-        let spec = specs.find(|spec| spec.get("names").get("kind").text() == kind.name)?;
-        let (plural, scope) = (spec.get("names").get("plural").text(), spec.get("scope").text());
-        Some(api::Resource { plural, namespaced: scope != "Cluster" })
-    }
 }

@@ -59,6 +59,7 @@ impl<'a> Pipeline<'a> {
                 object.with(arena, object.get("metadata").get("namespace").path(), namespace)
             }
         };
+        let placed = self.view.loaded().with_custom_defaults(arena, placed);
         let decoded = api::with_defaults(arena, self.view.release(), placed);
         self.set_object(decoded);
         if self.view.request.kind == Kind::POD && !plugins::have_run(decoded) {
@@ -84,7 +85,8 @@ impl<'a> Pipeline<'a> {
     /// they change the pod too, the webhook.
     pub(super) fn reinvoke(&mut self) -> Result<(), Pending> {
         let (arena, release) = (self.view.arena, self.view.release());
-        let decoded = api::with_defaults(arena, release, self.edits.object);
+        let changed = self.view.loaded().with_custom_defaults(arena, self.edits.object);
+        let decoded = api::with_defaults(arena, release, changed);
         self.set_object(decoded);
         let Some(BuiltIn { looks_up, .. }) = self.built_in else { return Ok(()) };
         self.run_plugins(looks_up)?;

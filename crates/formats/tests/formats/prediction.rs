@@ -236,3 +236,47 @@ fn a_custom_resource_does_not_slip_past_for_its_plural() {
         .check(&custom("Machine"))
         .assert_denied("failed expression");
 }
+
+fn definition(plural: &str, spec: &str) -> String {
+    format!(
+        "---
+{{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {{name: {plural}.example.com}},
+  spec: {{group: example.com, scope: Namespaced, names: {{kind: Task, plural: {plural}}},
+    versions: [{{name: v1, schema: {{openAPIV3Schema: {{properties: {{spec: {spec}}}}}}}}}]}}}}
+"
+    )
+}
+
+fn task(spec: &str) -> serde_json::Value {
+    yaml(&format!("{{apiVersion: example.com/v1, kind: Task, metadata: {{name: a}}, spec: {spec}}}"))
+}
+
+#[test]
+fn a_checked_definition_cannot_take_a_kind_from_its_policy() {
+    let policies = Policies::load(&validating("example.com/tasks", "false"));
+    with_checked(&policies, &definition("chores", "{}")).check(&task("{}")).assert_denied("failed expression");
+
+    let given = Policies::load(&(validating("example.com/jobs", "false") + &definition("jobs", "{}")));
+    with_checked(&given, &definition("chores", "{}")).check(&task("{}")).assert_denied("failed expression");
+}
+
+#[test]
+fn a_custom_resource_gets_the_defaults_of_its_definition() {
+    let schema = "{properties: {root: {default: true}, note: {default: a, nullable: true},
+        retry: {default: {}, properties: {times: {default: 3}}}, steps: {items: {properties: {shell: {default: sh}}}}}}";
+    let has_defaults = "object.spec.root && object.spec.note == null && object.spec.retry.times == 3 \
+        && object.spec.steps.map(s, s.shell) == ['sh', 'zsh']";
+    let policy = validating("example.com/tasks", &format!("!({has_defaults})"));
+    let policies = with_checked(&Policies::load(&policy), &definition("tasks", schema));
+    let spec = |root| task(&format!("{{root: {root}, note: null, steps: [{{}}, {{shell: zsh}}]}}"));
+    policies.check(&spec("null")).assert_denied("failed expression");
+    assert_eq!(policies.check(&spec("false")).findings, [""; 0]);
+}
+
+#[test]
+fn nested_defaults_stop_growing() {
+    let level = |inner| format!("{{properties: {{a: {{default: [{{}}, {{}}, {{}}, {{}}], items: {inner}}}}}}}");
+    let schema = (0..20).fold("{}".to_owned(), |inner, _| level(inner));
+    let policies = Policies::load(&validating("example.com/tasks", "!has(object.spec.a)"));
+    with_checked(&policies, &definition("tasks", &schema)).check(&task("{}")).assert_denied("failed expression");
+}

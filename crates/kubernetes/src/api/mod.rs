@@ -12,6 +12,7 @@
 
 mod app_armor;
 mod create;
+mod custom;
 pub(crate) mod defaults;
 pub(crate) mod edit;
 mod gates;
@@ -24,6 +25,7 @@ mod unknown;
 
 pub(crate) use create::job_labels;
 pub use create::prepared_for_create;
+pub use custom::Definition;
 pub use defaults::with_defaults;
 pub use gates::without_disabled_fields;
 pub use kinds::{Resource, built_in_resource, misspelt_kind, why_not_served};

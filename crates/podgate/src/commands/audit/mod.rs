@@ -94,9 +94,14 @@ impl Args {
     }
 
     fn judge(&self, live: Live<'_>, policies: &PolicySet, world: &World) -> Option<Seen> {
-        let submitter = match live.controller {
-            Some(controller) => Submitter { user: controller.into(), ..Submitter::default() },
-            None => self.requester.submitter("default"),
+        let submitter = match (live.controller, live.kubelet()) {
+            (Some(controller), _) => Submitter { user: controller.into(), ..Submitter::default() },
+            (None, Some(node)) => Submitter {
+                user: format!("system:node:{node}"),
+                groups: vec!["system:nodes".into()],
+                ..Submitter::default()
+            },
+            (None, None) => self.requester.submitter("default"),
         };
         let (manifest, facts) = (Manifest::of(live.object), world.asking(policies));
         let verdict = facts.settle(|| policies.judge(live.arena, manifest, &submitter, &facts));

@@ -8,12 +8,15 @@ mod profile;
 use std::path::PathBuf;
 
 use foldhash::HashMap;
+use kube::Client;
 use podgate_check::batch::each_document;
 use podgate_check::report::{ObjectFormat, Report};
 use podgate_check::status::Status;
 use podgate_cluster::survey::Survey;
-use podgate_cluster::{ClusterArgs, names, runtime};
+use podgate_cluster::{ClusterArgs, learn_release, names, runtime};
 use podgate_engine::{Manifest, Submitter};
+use podgate_input::PolicyArgs;
+use podgate_kubernetes::Release;
 use podgate_kubernetes::pod_security::Standard;
 
 use self::probe::{ImageScope, Probe};
@@ -37,6 +40,9 @@ pub struct Args {
     /// Hold every namespace to this level, with as many exceptions as it takes
     #[arg(long, value_name = "LEVEL[:VERSION]")]
     level: Option<Standard>,
+    /// The Kubernetes release to predict [default: the cluster's, else the newest]
+    #[arg(long = "kubernetes-version", value_name = "1.NN")]
+    release: Option<Release>,
     /// How much of each image's name the allow list keeps
     #[arg(long, value_enum, default_value_t)]
     images: ImageScope,
@@ -49,10 +55,16 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Status> {
-        let probe = Probe::new(self.level, self.images, &self.policies, self.namespace.as_deref())?;
-        let (profiles, hopeless) = match self.cluster || self.connection.is_named() {
-            true => self.read_cluster(&probe)?,
-            false => self.read_files(&probe),
+        let given = PolicyArgs { paths: self.policies.clone(), release: self.release, ..PolicyArgs::default() };
+        let is_connected = self.cluster || self.connection.is_named();
+        let client = is_connected.then(|| runtime().block_on(self.connection.connect())).transpose()?;
+        if let Some(client) = &client {
+            learn_release(&given, client)?;
+        }
+        let probe = Probe::new(self.level, self.images, &given, self.namespace.as_deref())?;
+        let (profiles, hopeless) = match &client {
+            Some(client) => self.read_cluster(&probe, client)?,
+            None => self.read_files(&probe),
         };
         if profiles.is_empty() {
             hopeless.print_denials()?;
@@ -81,9 +93,8 @@ impl Args {
         )
     }
 
-    fn read_cluster(&self, probe: &Probe) -> anyhow::Result<(Vec<Profile>, Report)> {
-        let client = runtime().block_on(self.connection.connect())?;
-        let survey = Survey::new(&client, self.namespace.as_deref(), probe.workloads())?;
+    fn read_cluster(&self, probe: &Probe, client: &Client) -> anyhow::Result<(Vec<Profile>, Report)> {
+        let survey = Survey::new(client, self.namespace.as_deref(), probe.workloads())?;
         let submitter = Submitter::default();
         let (mut profiles, mut results) = (Vec::<Profile>::new(), Vec::new());
         let mut places = HashMap::default();

@@ -1,7 +1,6 @@
 //! Learns a workload's profile by letting the engine judge it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use podgate_check::batch::Read;
@@ -11,7 +10,7 @@ use podgate_engine::{
     Action, Finding, Manifest, Offline, PolicySet, Submitter, Timestamp, Verdict,
 };
 use podgate_input::{File, PolicyArgs, Problems};
-use podgate_kubernetes::Workloads;
+use podgate_kubernetes::{Release, Workloads};
 use podgate_kubernetes::image::{ImageField, Reference};
 use podgate_kubernetes::pod_security::{Level, Standard};
 use serde_json::json;
@@ -43,6 +42,7 @@ pub struct Probe {
     /// The policies that the suggestion will be loaded beside.
     given: Vec<Arc<File>>,
     namespace: String,
+    release: Option<Release>,
     policies: PolicySet,
 }
 
@@ -50,16 +50,16 @@ impl Probe {
     pub fn new(
         only: Option<Standard>,
         images: ImageScope,
-        paths: &[PathBuf],
+        args: &PolicyArgs,
         namespace: Option<&str>,
     ) -> Result<Self, Problems> {
         let latest = |level| Standard { level, ..Standard::default() };
         let standards =
             only.map_or([Level::Baseline, Level::Restricted].map(latest).into(), |only| vec![only]);
-        let given = PolicyArgs { paths: paths.into(), ..PolicyArgs::default() }.files()?;
+        let (given, release) = (args.files()?, args.known_release());
         let namespace = namespace.unwrap_or("default").to_owned();
-        let policies = compile(&standards, &BTreeSet::new(), &given, &namespace)?;
-        Ok(Self { standards, images, given, namespace, policies })
+        let policies = compile(&standards, &BTreeSet::new(), &given, &namespace, release)?;
+        Ok(Self { standards, images, given, namespace, release, policies })
     }
 
     pub fn workloads(&self) -> &Workloads {
@@ -144,7 +144,7 @@ impl Probe {
         manifest: Manifest<'_>,
         submitter: &Submitter,
     ) {
-        while let Ok(policies) = compile(&self.standards, needs, &self.given, &self.namespace) {
+        while let Ok(policies) = compile(&self.standards, needs, &self.given, &self.namespace, self.release) {
             let (arena, known) = (Arena::new(), needs.len());
             let facts = Offline { policies: &policies, now: Timestamp::now() };
             if let Ok(verdict) = policies.judge(&arena, manifest, submitter, &facts) {
@@ -172,6 +172,7 @@ fn compile(
     waived: &BTreeSet<Need>,
     given: &[Arc<File>],
     namespace: &str,
+    release: Option<Release>,
 ) -> Result<PolicySet, Problems> {
     let baseline = standards.first().map(|loosest| Standard { level: Level::Baseline, ..*loosest });
     let below = baseline.filter(|it| standards.iter().all(|other| other.level > it.level));
@@ -196,7 +197,7 @@ fn compile(
     });
     let images = own_object("PodPolicy", &[OWN, IMAGES].concat(), json!({"images": {}}));
     let text: String = levels.chain(exceptions).chain([images]).map(|o| o.to_string()).collect();
-    PolicyArgs::default()
+    PolicyArgs { release, ..PolicyArgs::default() }
         .compile(&[given, &[File::embedded("the levels on offer", text)]].concat(), namespace)
 }
 

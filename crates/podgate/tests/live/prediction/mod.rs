@@ -91,7 +91,6 @@ fn check(run: &Run, more: &[&str]) -> podgate_testbed::Output {
         "policies.yaml",
         "--kubernetes-version",
         "1.34",
-        "-p",
         "cluster.json",
         "workloads.json",
     ];
