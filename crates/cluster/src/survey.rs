@@ -65,7 +65,8 @@ pub struct Live<'a> {
 impl<'a> Live<'a> {
     /// For a mirror pod, the node whose kubelet creates it. That Node owns it.
     pub fn kubelet(&self) -> Option<&'a str> {
-        let (metadata, node) = (self.object.get("metadata"), self.object.get("spec").get("nodeName"));
+        let (metadata, node) =
+            (self.object.get("metadata"), self.object.get("spec").get("nodeName"));
         let is_node = |owner: &Value| Kind::of(*owner).is("", "Node") && owner.get("name") == node;
         let is_mirror = Kind::of(self.object) == Kind::POD
             && metadata.get("annotations").find(MIRROR_ANNOTATION).is_some()

@@ -131,7 +131,7 @@ impl Pattern {
         let why = match RegexBuilder::new(&translation.pattern).size_limit(max_size).build() {
             Ok(regex) => {
                 let Translation { states, may_read_ahead, .. } = *translation;
-return Ok(Self { regex, source_length: source.len(), states, may_read_ahead });
+                return Ok(Self { regex, source_length: source.len(), states, may_read_ahead });
             }
             Err(regex::Error::CompiledTooBig(_)) => "expression too large",
             Err(_) => "invalid or unsupported syntax",

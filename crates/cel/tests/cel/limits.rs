@@ -146,7 +146,8 @@ fn reading_a_long_url_or_version_takes_steps() {
 #[test]
 fn finding_all_pays_for_reading_ahead() {
     let object = format!(r#"{{"text": "{}"}}"#, "a".repeat(200_000));
-    let count = |pattern| outcome(&[], &format!("object.text.findAll('{pattern}').size()"), &object);
+    let count =
+        |pattern| outcome(&[], &format!("object.text.findAll('{pattern}').size()"), &object);
     assert_eq!(count("a|b"), "Int(200000)");
     assert!(count("a.*b|a").contains("step"), "{}", count("a.*b|a"));
 }

@@ -67,7 +67,11 @@ type Names = BTreeMap<String, Stored>;
 
 impl LoadedObjects {
     pub(crate) fn new(default_namespace: &str) -> Self {
-        Self { layers: vec![Arc::default()], default_namespace: default_namespace.into(), ..Self::default() }
+        Self {
+            layers: vec![Arc::default()],
+            default_namespace: default_namespace.into(),
+            ..Self::default()
+        }
     }
 
     /// These objects, with room above them for more.
@@ -128,7 +132,8 @@ impl LoadedObjects {
     /// A custom resource with the defaults of its definition, if that is loaded. Any other object as it is.
     pub fn with_custom_defaults<'a>(&self, arena: &'a Arena, object: Value<'a>) -> Value<'a> {
         let kind = Kind::of(object);
-        self.defined(kind).map_or(object, |it| it.definition.with_defaults(arena, kind.version, object))
+        self.defined(kind)
+            .map_or(object, |it| it.definition.with_defaults(arena, kind.version, object))
     }
 
     /// The object of this name.

@@ -79,7 +79,9 @@ impl ParamRef {
 
     pub fn find<'a>(&self, view: &View<'a>, of: &ParamKind) -> Answer<&'a [Value<'a>]> {
         let (kind, namespace) = (of.kind(), self.namespace(view, of)?);
-        let open = |stored: &Stored| view.loaded().with_custom_defaults(view.arena, stored.open(view.arena));
+        let open = |stored: &Stored| {
+            view.loaded().with_custom_defaults(view.arena, stored.open(view.arena))
+        };
         let params = match &self.selector {
             None => {
                 view.arena.collect(view.facts.object(kind, namespace, &self.name)?.iter().map(open))

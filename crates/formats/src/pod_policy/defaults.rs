@@ -10,6 +10,7 @@ use podgate_engine::{
     Unanswered, View,
 };
 use podgate_kubernetes::ContainerKind;
+use podgate_kubernetes::plugins::{SERVICE_ACCOUNT, may_pull_with};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -73,9 +74,10 @@ pub(super) fn compile(policies: &[PodPolicy]) -> Vec<Compiled> {
     let mut batch = 0;
     let compile = |(policy, defaults): (Policy, Defaults)| {
         let step = usize::from(policy.selects_by_label());
-        let look_ups = Vec::from_iter(
-            (!defaults.resources.is_empty()).then(|| LookUp::watch("", "LimitRange")),
-        );
+        let ranges = (!defaults.resources.is_empty()).then_some("LimitRange");
+        let accounts = (!defaults.image_pull_secrets.is_empty()).then_some("ServiceAccount");
+        let look_ups =
+            ranges.into_iter().chain(accounts).map(|kind| LookUp::watch("", kind)).collect();
         let rule = Fill { defaults, batch: batch + step };
         batch += 2 * step;
         Compiled::new(policy, Stage::Defaults, rule).needing(Needs { look_ups, ..Needs::default() })
@@ -97,8 +99,15 @@ impl Rule for Fill {
                     .is_some()
             };
             let ranges = limit_ranges(view, &mut edits.findings, &sources)?;
-            plan(view, &sources, ranges.as_ref(), view.has_exceptions().then_some(&is_waived))
-                .apply_all(edits);
+            let account = service_account(view, &sources)?;
+            plan(
+                view,
+                &sources,
+                ranges.as_ref(),
+                account,
+                view.has_exceptions().then_some(&is_waived),
+            )
+            .apply_all(edits);
         }
         Ok(())
     }
@@ -107,7 +116,8 @@ impl Rule for Fill {
     fn validate<'a>(&'a self, view: &View<'a>, findings: &mut Findings<'a>) -> Answer<()> {
         if view.policy().action != Action::Deny {
             let sources = [("", &self.defaults)];
-            plan(view, &sources, limit_ranges(view, findings, &sources)?.as_ref(), None)
+            let account = service_account(view, &sources)?;
+            plan(view, &sources, limit_ranges(view, findings, &sources)?.as_ref(), account, None)
                 .report(view, findings);
         }
         daemon_set::check_node_selector(view, findings, pairs(&self.defaults.node_selector));
@@ -144,10 +154,25 @@ fn limit_ranges<'a>(
     }
 }
 
+/// The pod's ServiceAccount, if pull secrets are to be added, since it can forbid them. Few do, so
+/// one that cannot be read is taken not to.
+fn service_account<'a>(view: &View<'a>, sources: &[Source<'a>]) -> Answer<Value<'a>> {
+    let has_secrets = sources.iter().any(|(_, defaults)| !defaults.image_pull_secrets.is_empty());
+    let Some((pod, Event::Create)) = view.pod().filter(|_| has_secrets) else {
+        return Ok(Value::Null);
+    };
+    let name = pod.spec.get("serviceAccountName").as_str().unwrap_or("default");
+    match view.facts.object(SERVICE_ACCOUNT, view.request.namespace, name) {
+        Err(Unanswered::Failed(_)) => Ok(Value::Null),
+        answer => Ok(answer?.map_or(Value::Null, |account| account.open(view.arena))),
+    }
+}
+
 fn plan<'a>(
     view: &View<'a>,
     sources: &[Source<'a>],
     ranges: Option<&LimitRanges<'a>>,
+    account: Value<'a>,
     is_waived: Option<IsWaived<'_, 'a>>,
 ) -> Plan<'a> {
     let (arena, mut plan) = (view.arena, Plan::default());
@@ -180,7 +205,9 @@ fn plan<'a>(
         plan.fill_from(pod.spec.get("tolerations"), "key", &tolerations);
         let secret = |secret: &'a SecretName| arena.map([("name", secret.as_ref().into())]);
         let secrets = first_of_each(&sources, "name", |it| {
-            arena.collect(it.image_pull_secrets.iter().map(secret))
+            let allowed =
+                it.image_pull_secrets.iter().filter(|it| may_pull_with(account, &it.name));
+            arena.collect(allowed.map(secret))
         });
         plan.fill_from(pod.spec.get("imagePullSecrets"), "name", &secrets);
     }

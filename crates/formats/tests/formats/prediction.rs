@@ -248,16 +248,23 @@ fn definition(plural: &str, spec: &str) -> String {
 }
 
 fn task(spec: &str) -> serde_json::Value {
-    yaml(&format!("{{apiVersion: example.com/v1, kind: Task, metadata: {{name: a}}, spec: {spec}}}"))
+    yaml(&format!(
+        "{{apiVersion: example.com/v1, kind: Task, metadata: {{name: a}}, spec: {spec}}}"
+    ))
 }
 
 #[test]
 fn a_checked_definition_cannot_take_a_kind_from_its_policy() {
     let policies = Policies::load(&validating("example.com/tasks", "false"));
-    with_checked(&policies, &definition("chores", "{}")).check(&task("{}")).assert_denied("failed expression");
+    with_checked(&policies, &definition("chores", "{}"))
+        .check(&task("{}"))
+        .assert_denied("failed expression");
 
-    let given = Policies::load(&(validating("example.com/jobs", "false") + &definition("jobs", "{}")));
-    with_checked(&given, &definition("chores", "{}")).check(&task("{}")).assert_denied("failed expression");
+    let given =
+        Policies::load(&(validating("example.com/jobs", "false") + &definition("jobs", "{}")));
+    with_checked(&given, &definition("chores", "{}"))
+        .check(&task("{}"))
+        .assert_denied("failed expression");
 }
 
 #[test]
@@ -275,8 +282,24 @@ fn a_custom_resource_gets_the_defaults_of_its_definition() {
 
 #[test]
 fn nested_defaults_stop_growing() {
-    let level = |inner| format!("{{properties: {{a: {{default: [{{}}, {{}}, {{}}, {{}}], items: {inner}}}}}}}");
+    let level = |inner| {
+        format!("{{properties: {{a: {{default: [{{}}, {{}}, {{}}, {{}}], items: {inner}}}}}}}")
+    };
     let schema = (0..20).fold("{}".to_owned(), |inner, _| level(inner));
     let policies = Policies::load(&validating("example.com/tasks", "!has(object.spec.a)"));
-    with_checked(&policies, &definition("tasks", &schema)).check(&task("{}")).assert_denied("failed expression");
+    with_checked(&policies, &definition("tasks", &schema))
+        .check(&task("{}"))
+        .assert_denied("failed expression");
+}
+
+#[test]
+fn a_default_pull_secret_is_left_out_where_the_account_forbids_it() {
+    let account = "---
+{apiVersion: v1, kind: ServiceAccount, imagePullSecrets: [{name: own}],
+  metadata: {name: default, annotations: {kubernetes.io/enforce-mountable-secrets: 'true'}}}";
+    let defaults = pod_policy("p", "{defaults: {imagePullSecrets: [{name: mirror}]}}");
+    let only_own = validating("pods", "object.spec.imagePullSecrets.map(s, s.name) == ['own']");
+    let policies = Policies::load(&(only_own + &defaults));
+    assert_eq!(with_checked(&policies, account).check(&deployment(APP)).findings, [""; 0]);
+    policies.check(&deployment(APP)).assert_denied("failed expression");
 }

@@ -101,7 +101,7 @@ fn identify(metadata: &mut Edit<'_>, MadeUp { suffix, uid, time, .. }: &MadeUp) 
 fn pod(pod: &mut Edit<'_>) {
     const GATED: &str = r#"[{"type": "PodScheduled", "status": "False", "reason": "SchedulingGated",
         "message": "Scheduling is blocked due to non-empty scheduling gates",
-        "lastProbeTime": null, "lastTransitionTime": "2000-01-01T00:00:00Z"}]"#;
+        "lastProbeTime": null, "lastTransitionTime": null}]"#;
 
     let (metadata, spec) = (pod.get("metadata"), pod.get("spec"));
     pod.within("status", |status| {
@@ -109,6 +109,11 @@ fn pod(pod: &mut Edit<'_>) {
         status.set("qosClass", qos_class(status.arena, spec));
         if !spec.get("schedulingGates").items().is_empty() {
             status.set("conditions", status.json(GATED));
+            if status.since(32) {
+                status.each("conditions", |gated| {
+                    gated.set("lastTransitionTime", MadeUp::USUAL.time)
+                });
+            }
         }
     });
     pod.within("spec", |spec| {

@@ -10,6 +10,7 @@ mod service_account;
 
 use podgate_document::{Arena, Invalid, Node, Value};
 
+pub use self::service_account::may_pull_with;
 use crate::api::edit::Edit;
 use crate::api::{MadeUp, with_defaults};
 use crate::{Kind, MIRROR_ANNOTATION, Release};

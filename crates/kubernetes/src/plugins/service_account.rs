@@ -74,11 +74,20 @@ pub(super) fn validate<'a>(pod: Node<'a>, account: Lookup<'a>) -> Option<Invalid
     }
 }
 
-/// An account can confine its pods to the Secrets that it lists.
+/// Whether an account confines its pods to the Secrets that it lists.
+fn confines(account: Value<'_>) -> bool {
+    let annotations = account.get("metadata").get("annotations");
+    parse_bool(annotations.get("kubernetes.io/enforce-mountable-secrets").text()) == Some(true)
+}
+
+/// Whether a ServiceAccount lets its pods name this pull secret.
+pub fn may_pull_with(account: Value<'_>, secret: &str) -> bool {
+    let mut listed = account.get("imagePullSecrets").items().iter();
+    !confines(account) || listed.any(|listed| listed.get("name").text() == secret)
+}
+
 fn unlisted_secret<'a>(pod: Node<'a>, account: Value<'a>) -> Option<Invalid<'a>> {
-    let metadata = account.get("metadata");
-    let enforces = metadata.get("annotations").get("kubernetes.io/enforce-mountable-secrets");
-    parse_bool(enforces.text()).filter(|enforces| *enforces)?;
+    let metadata = confines(account).then(|| account.get("metadata"))?;
     let names = |list| -> HashSet<_> {
         account.get(list).items().iter().map(|secret| secret.get("name").text()).collect()
     };

@@ -55,9 +55,14 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Status> {
-        let given = PolicyArgs { paths: self.policies.clone(), release: self.release, ..PolicyArgs::default() };
+        let given = PolicyArgs {
+            paths: self.policies.clone(),
+            release: self.release,
+            ..PolicyArgs::default()
+        };
         let is_connected = self.cluster || self.connection.is_named();
-        let client = is_connected.then(|| runtime().block_on(self.connection.connect())).transpose()?;
+        let client =
+            is_connected.then(|| runtime().block_on(self.connection.connect())).transpose()?;
         if let Some(client) = &client {
             learn_release(&given, client)?;
         }
@@ -93,7 +98,11 @@ impl Args {
         )
     }
 
-    fn read_cluster(&self, probe: &Probe, client: &Client) -> anyhow::Result<(Vec<Profile>, Report)> {
+    fn read_cluster(
+        &self,
+        probe: &Probe,
+        client: &Client,
+    ) -> anyhow::Result<(Vec<Profile>, Report)> {
         let survey = Survey::new(client, self.namespace.as_deref(), probe.workloads())?;
         let submitter = Submitter::default();
         let (mut profiles, mut results) = (Vec::<Profile>::new(), Vec::new());

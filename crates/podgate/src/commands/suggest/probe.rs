@@ -10,9 +10,9 @@ use podgate_engine::{
     Action, Finding, Manifest, Offline, PolicySet, Submitter, Timestamp, Verdict,
 };
 use podgate_input::{File, PolicyArgs, Problems};
-use podgate_kubernetes::{Release, Workloads};
 use podgate_kubernetes::image::{ImageField, Reference};
 use podgate_kubernetes::pod_security::{Level, Standard};
+use podgate_kubernetes::{Release, Workloads};
 use serde_json::json;
 
 use super::policy::{own_object, pod_security};
@@ -144,7 +144,9 @@ impl Probe {
         manifest: Manifest<'_>,
         submitter: &Submitter,
     ) {
-        while let Ok(policies) = compile(&self.standards, needs, &self.given, &self.namespace, self.release) {
+        while let Ok(policies) =
+            compile(&self.standards, needs, &self.given, &self.namespace, self.release)
+        {
             let (arena, known) = (Arena::new(), needs.len());
             let facts = Offline { policies: &policies, now: Timestamp::now() };
             if let Ok(verdict) = policies.judge(&arena, manifest, submitter, &facts) {

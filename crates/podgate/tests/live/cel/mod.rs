@@ -178,6 +178,7 @@ fn compare(kind: &str, file: &str, last: &Value) {
     let through_podgate = create_all();
     registration.remove();
     let checked = podgate
+        .arg("--kubernetes-version=1.34")
         .run(&["check", "-p", "policies.json", "-p", "consulted.json", "-o", "json", "pods.json"])
         .json();
 

@@ -114,7 +114,7 @@ fn every_admitted_pod_is_settled_and_valid() {
     for seed in seeds() {
         let mut random = Random::new(seed);
         let policies = json_lines(&random.policies());
-        let podgate = podgate!().file("policies.json", &policies);
+        let podgate = podgate!().file("policies.json", &policies).arg("--kubernetes-version=1.34");
         let written: Vec<_> = (0..PODS_FOR_EACH_SET).map(|_| random.pod()).collect();
         let defaulted: Vec<_> = written.iter().map(|pod| api.create(pod).ok()).collect();
         tried += written.len() + defaulted.len();

@@ -72,7 +72,11 @@ fn random_pod(rng: &mut Rng, namespace: &str, index: usize) -> Value {
 /// With a namespace as its only policy, podgate has just the rules that are always on.
 fn podgate(namespace: &str) -> Program {
     let namespace = api().namespace(namespace, &[]);
-    podgate!().file("namespace.json", namespace.to_string()).arg("-p").arg("namespace.json")
+    podgate!()
+        .file("namespace.json", namespace.to_string())
+        .arg("-p")
+        .arg("namespace.json")
+        .arg("--kubernetes-version=1.34")
 }
 
 /// The server reports some errors in map order, so only the set of them is comparable.

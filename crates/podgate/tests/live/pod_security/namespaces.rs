@@ -55,7 +55,11 @@ impl Namespaces {
         // Its cache learns of changes in order.
         let probe = pod(stored.last().unwrap()["metadata"]["name"].as_str().unwrap(), "probe");
         eventually("the labels are in effect", || api().dry_run().create(&probe).code == 403);
-        podgate!().file("namespaces.json", json_lines(&stored)).arg("-p").arg("namespaces.json")
+        podgate!()
+            .file("namespaces.json", json_lines(&stored))
+            .arg("-p")
+            .arg("namespaces.json")
+            .arg("--kubernetes-version=1.34")
     }
 }
 

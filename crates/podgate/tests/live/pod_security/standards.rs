@@ -195,7 +195,11 @@ spec: {podSecurity: {level: restricted, version: v1.34, fix: true}}
     api().namespace("fixed", &labels);
     let mut pods: Vec<_> = Pods::new(seed() + 3).take(600).collect();
     pods.iter_mut().for_each(|pod| pod["metadata"]["namespace"] = json!("fixed"));
-    let podgate = podgate!().file("fix.yaml", POLICY).arg("-p").arg("fix.yaml");
+    let podgate = podgate!()
+        .file("fix.yaml", POLICY)
+        .arg("-p")
+        .arg("fix.yaml")
+        .arg("--kubernetes-version=1.34");
     let fixed = podgate.stdin(json_lines(&pods)).run(&["mutate", "-o", "json", "-"]).json_lines();
     assert_eq!(fixed.len(), pods.len());
 
