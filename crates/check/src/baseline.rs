@@ -140,7 +140,8 @@ impl Baseline {
         }
     }
 
-    /// One for each finding, and None for a waived one: it must fail once its exception expires.
+    /// One for each finding, and None for a failed look-up or a waived one, which must fail once
+    /// its exception expires.
     fn identities<'a>(&'a self, result: &'a Judged) -> impl Iterator<Item = Option<Identity>> {
         let folder = paths::absolute(paths::folder_of(&self.path));
         result.findings.iter().map(move |finding| {
@@ -149,7 +150,8 @@ impl Baseline {
                 let file = paths::absolute(Path::new(&identity.file));
                 identity.file = paths::with_slashes(&paths::relative(&folder, &file));
             }
-            (finding.outcome() != Outcome::Waived).then_some(identity)
+            (finding.outcome() != Outcome::Waived && !finding.is_failed_look_up())
+                .then_some(identity)
         })
     }
 }

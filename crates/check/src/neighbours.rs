@@ -1,6 +1,6 @@
 //! The checked objects that bear on others' verdicts, such as a Namespace with Pod Security labels.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use memchr::memmem;
 use podgate_document::{Arena, Node, Stored, Value};
@@ -68,7 +68,9 @@ fn may_be_consulted(policies: &PolicySet, text: &str) -> bool {
         values.dedup();
         values
     };
-    let [versions, kinds] = ["apiVersion", "kind"].map(|key| values(&memmem::Finder::new(key)));
+    static KEYS: LazyLock<[memmem::Finder<'_>; 2]> =
+        LazyLock::new(|| ["apiVersion", "kind"].map(memmem::Finder::new));
+    let [versions, kinds] = KEYS.each_ref().map(values);
     // Parsing is then cheaper than trying every pair.
     versions.len() * kinds.len() > 100
         || versions.iter().any(|version| {

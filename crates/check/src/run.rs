@@ -95,6 +95,7 @@ impl Check<'_> {
             }
         }
         report.problems.append(&mut tally.failures);
+        report.count_failed_look_ups();
         report.problems.extend(self.ignored_folders(&report));
         Checked { report, tally }
     }

@@ -13,6 +13,7 @@ const FORMAT_BYTES: usize = 256;
 pub struct Arena(Bump);
 
 impl Arena {
+    /// An empty arena. It allocates when it is first used.
     pub fn new() -> Self {
         Self::default()
     }
@@ -27,11 +28,13 @@ impl Arena {
         self.0.allocated_bytes()
     }
 
+    /// Moves a value in.
     #[inline]
     pub fn alloc<T: Copy>(&self, value: T) -> &T {
         self.0.alloc(value)
     }
 
+    /// Copies a string in.
     #[inline]
     pub fn str(&self, text: &str) -> &str {
         self.0.alloc_str(text)
@@ -54,6 +57,7 @@ impl Arena {
         string.into_bump_str()
     }
 
+    /// Copies a slice in.
     #[inline]
     pub fn copy<T: Copy>(&self, items: &[T]) -> &[T] {
         self.0.alloc_slice_copy(items)
@@ -66,10 +70,12 @@ impl Arena {
         items.into_bump_slice()
     }
 
+    /// Gathers items into a slice.
     pub fn collect<T: Copy>(&self, items: impl IntoIterator<Item = T>) -> &[T] {
         BumpVec::from_iter_in(items, &self.0).into_bump_slice()
     }
 
+    /// A list of `items`.
     pub fn list<'a>(&'a self, items: impl IntoIterator<Item = Value<'a>>) -> Value<'a> {
         Value::List(self.collect(items))
     }

@@ -11,7 +11,9 @@ use crate::{Node, Path, Value};
 /// What is wrong with a part of a document.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Invalid<'a> {
+    /// Where the fault is.
     pub path: Path<'a>,
+    /// What it is.
     pub message: String,
 }
 
@@ -26,6 +28,7 @@ impl<'a> Node<'a> {
         self.decode().map(Option::unwrap_or_default)
     }
 
+    /// An error at this node.
     pub fn invalid(self, message: impl fmt::Display) -> Invalid<'a> {
         Invalid { path: self.path(), message: message.to_string() }
     }

@@ -7,12 +7,16 @@ use crate::{Arena, Path, Value};
 /// One operation of a JSON Patch (RFC 6902), and serialised as such.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Change<'a> {
+    /// Adds a key, or inserts an item.
     Add(Path<'a>, Value<'a>),
+    /// Replaces what is there.
     Replace(Path<'a>, Value<'a>),
+    /// Removes a key or an item.
     Remove(Path<'a>),
 }
 
 impl<'a> Change<'a> {
+    /// Where it applies.
     pub fn path(self) -> Path<'a> {
         let (Self::Add(path, _) | Self::Replace(path, _) | Self::Remove(path)) = self;
         path

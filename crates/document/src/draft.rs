@@ -15,10 +15,12 @@ enum State<'a> {
 }
 
 impl<'a> Draft<'a> {
+    /// A draft that starts as `value`.
     pub fn new(value: Value<'a>) -> Self {
         Self(State::Shared(value))
     }
 
+    /// Puts a value at `path`, making the maps on the way.
     pub fn set(&mut self, path: Path<'a>, value: impl Into<Value<'a>>) {
         *self.at(path) = Self::new(value.into());
     }
@@ -42,6 +44,7 @@ impl<'a> Draft<'a> {
         }
     }
 
+    /// The part at `path`, which is made if it is missing.
     pub fn at(&mut self, path: Path<'a>) -> &mut Self {
         match path.split_last() {
             None => self,
@@ -50,6 +53,7 @@ impl<'a> Draft<'a> {
         }
     }
 
+    /// The value of a key, which is added if it is missing.
     pub fn key(&mut self, key: &'a str) -> &mut Self {
         let entries = self.entries();
         let index = entries.iter().position(|entry| entry.0 == key).unwrap_or_else(|| {
@@ -69,14 +73,17 @@ impl<'a> Draft<'a> {
         &mut items[index]
     }
 
+    /// Whether it is a list.
     pub fn is_list(&self) -> bool {
         matches!(self.0, State::List(_) | State::Shared(Value::List(_)))
     }
 
+    /// Whether it is a map.
     pub fn is_map(&self) -> bool {
         matches!(self.0, State::Map(_) | State::Shared(Value::Map(_)))
     }
 
+    /// The items of this list.
     pub fn items(&mut self) -> &mut Vec<Self> {
         if !matches!(self.0, State::List(_)) {
             self.0 = State::List(self.shared().items().iter().copied().map(Self::new).collect());

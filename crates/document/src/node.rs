@@ -11,22 +11,27 @@ pub struct Node<'a> {
 }
 
 impl<'a> Node<'a> {
+    /// The top of a tree.
     pub fn root(arena: &'a Arena, value: Value<'a>) -> Self {
         Self { arena, path: Path::ROOT, value }
     }
 
+    /// The arena that its children's paths go in.
     pub fn arena(self) -> &'a Arena {
         self.arena
     }
 
+    /// Where it is.
     pub fn path(self) -> Path<'a> {
         self.path
     }
 
+    /// What is there.
     pub fn value(self) -> Value<'a> {
         self.value
     }
 
+    /// The node under a key, which is null if the key is missing.
     #[inline]
     pub fn get(self, key: &'a str) -> Self {
         self.child(key, self.value.get(key))
@@ -43,10 +48,12 @@ impl<'a> Node<'a> {
         (!self.value.is_null()).then_some(self)
     }
 
+    /// The items of a list; none for anything else.
     pub fn items(self) -> impl ExactSizeIterator<Item = Self> + Clone {
         self.value.items().iter().enumerate().map(move |(index, &item)| self.child(index, item))
     }
 
+    /// The entries of a map; none for anything else.
     pub fn entries(self) -> impl ExactSizeIterator<Item = (&'a str, Self)> + Clone {
         self.value.entries().iter().map(move |&(key, value)| (key, self.child(key, value)))
     }

@@ -7,7 +7,9 @@ use crate::Arena;
 /// One step down a tree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Step<'a> {
+    /// Into a map.
     Key(&'a str),
+    /// Into a list.
     Index(usize),
 }
 
@@ -31,8 +33,10 @@ impl From<usize> for Step<'_> {
 pub struct Path<'a>(Option<&'a (Path<'a>, Step<'a>)>);
 
 impl<'a> Path<'a> {
+    /// The whole tree.
     pub const ROOT: Self = Self(None);
 
+    /// This path, one step further down.
     #[inline]
     pub fn join(self, arena: &'a Arena, step: impl Into<Step<'a>>) -> Self {
         Self(Some(arena.alloc((self, step.into()))))
@@ -44,10 +48,12 @@ impl<'a> Path<'a> {
             .map_or(self, |(parent, step)| self.concat(arena, parent).join(arena, step))
     }
 
+    /// Whether it has no steps.
     pub fn is_root(self) -> bool {
         self.0.is_none()
     }
 
+    /// The parent's path and the last step.
     pub fn split_last(self) -> Option<(Self, Step<'a>)> {
         self.0.copied()
     }

@@ -20,11 +20,14 @@ const BLOCK: usize = 1024;
 /// A line, and a column in characters, both counted from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Position {
+    /// The line.
     pub line: usize,
+    /// The column.
     pub column: usize,
 }
 
 impl Source {
+    /// A source with this text.
     pub fn new(text: impl Into<String>) -> Self {
         Self { text: text.into(), line_starts: OnceLock::new(), block_counts: OnceLock::new() }
     }
@@ -35,6 +38,7 @@ impl Source {
         Self::new(UTF_8.decode(bytes).0)
     }
 
+    /// The whole text.
     pub fn text(&self) -> &str {
         &self.text
     }
@@ -82,6 +86,7 @@ impl Source {
         Ok(documents)
     }
 
+    /// The line and column of a byte.
     pub fn position(&self, offset: usize) -> Position {
         let offset = self.text.floor_char_boundary(offset);
         let starts = self.line_starts();

@@ -9,19 +9,23 @@ use crate::{Arena, ReadError, Value, read_json};
 pub struct Stored(Arc<str>);
 
 impl Stored {
+    /// Keeps a copy of `value`.
     pub fn new(value: Value<'_>) -> Self {
         Self(value.to_string().into())
     }
 
+    /// Keeps one JSON value.
     pub fn from_json(text: &str) -> Result<Self, ReadError> {
         read_json(&Arena::new(), text).map(Self::new)
     }
 
+    /// The value, in `arena`.
     pub fn open<'a>(&self, arena: &'a Arena) -> Value<'a> {
         // Only a value built past the nesting limit can fail to read back.
         read_json(arena, arena.str(&self.0)).unwrap_or_default()
     }
 
+    /// The value as compact JSON.
     pub fn as_json(&self) -> &str {
         &self.0
     }

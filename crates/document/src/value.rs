@@ -13,13 +13,20 @@ pub type Entry<'a> = (&'a str, Value<'a>);
 /// Reading is total: a missing key is [`Value::Null`], and so is anything below it.
 #[derive(Clone, Copy, Debug, Default)]
 pub enum Value<'a> {
+    /// Null, or a field that is not there.
     #[default]
     Null,
+    /// A boolean.
     Bool(bool),
+    /// A whole number.
     Int(i64),
+    /// Any other number.
     Float(f64),
+    /// A string.
     Str(&'a str),
+    /// A list.
     List(&'a [Value<'a>]),
+    /// A map, whose keys differ.
     Map(&'a [Entry<'a>]),
 }
 
@@ -30,6 +37,7 @@ impl<'a> Value<'a> {
         if whole { Self::Int(float as i64) } else { Self::Float(float) }
     }
 
+    /// The value of a key, or null.
     #[inline]
     pub fn get(self, key: &str) -> Self {
         self.find(key).unwrap_or_default()
@@ -41,6 +49,7 @@ impl<'a> Value<'a> {
         self.entries().iter().find(|(name, _)| *name == key).map(|&(_, value)| value)
     }
 
+    /// The value at a path, or null.
     pub fn at(self, path: Path<'_>) -> Self {
         match path.split_last() {
             None => self,
@@ -51,26 +60,31 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// Whether it is null or missing.
     #[inline]
     pub fn is_null(self) -> bool {
         matches!(self, Self::Null)
     }
 
+    /// Whether it is the boolean `true`.
     #[inline]
     pub fn is_true(self) -> bool {
         matches!(self, Self::Bool(true))
     }
 
+    /// The boolean, if it is one.
     #[inline]
     pub fn as_bool(self) -> Option<bool> {
         if let Self::Bool(value) = self { Some(value) } else { None }
     }
 
+    /// The whole number, if it is one.
     #[inline]
     pub fn as_int(self) -> Option<i64> {
         if let Self::Int(value) = self { Some(value) } else { None }
     }
 
+    /// The string, if it is one.
     #[inline]
     pub fn as_str(self) -> Option<&'a str> {
         if let Self::Str(value) = self { Some(value) } else { None }

@@ -47,6 +47,8 @@ impl Chart {
         helm.arg("template").arg(paths::absolute(&self.folder));
         helm.arg(format!("--namespace={}", self.namespace));
         helm.arg(format!("--kube-version={release}.0"));
+        // Every cluster serves this, but Helm's own list lacks it, and charts then pick a removed one.
+        helm.arg("--api-versions=apiregistration.k8s.io/v1");
         for file in &self.values {
             // Helm splits this flag at commas, unless the path is in quotes.
             let path = paths::absolute(file).display().to_string().replace('"', "\"\"");

@@ -79,6 +79,20 @@ impl Report {
         }
     }
 
+    /// Adds an error for each object that is denied because podgate could not ask a registry or
+    /// the cluster. That is no verdict on the object.
+    pub fn count_failed_look_ups(&mut self) {
+        for result in &self.results {
+            let is_failure =
+                |it: &&Finding| it.is_failed_look_up() && it.outcome() == Outcome::Denied;
+            let Some(finding) = result.findings.iter().find(is_failure) else { continue };
+            self.problems.push(match &finding.place {
+                Some(place) => Problem::at(place.clone(), &finding.message),
+                None => Problem::of_file(result.full_title(), &finding.message),
+            });
+        }
+    }
+
     /// Prints the results on standard output, and the problems on standard error.
     pub fn print(&self, format: Format) -> io::Result<Status> {
         // Annotations show in the log already, and a runner would read commands in a second copy.

@@ -19,7 +19,9 @@ use crate::{Arena, Document, Path, Source, Value, diff, read};
 /// New text for some bytes of a [`Source`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Splice {
+    /// The bytes to replace.
     pub range: Range<usize>,
+    /// What takes their place.
     pub text: String,
 }
 
@@ -27,14 +29,19 @@ pub struct Splice {
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{kind}")]
 pub struct Refusal {
+    /// The reason.
     pub kind: RefusalKind,
+    /// The byte.
     pub offset: usize,
 }
 
+/// The reasons not to edit a document.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum RefusalKind {
+    /// The field at this path would change too.
     #[error("the edit would spread through an anchor, which `{0}` shares")]
     Anchor(String),
+    /// The text is laid out in a way that the editor cannot follow.
     #[error("the edited text would not read back as intended")]
     Layout,
 }

@@ -12,19 +12,23 @@ pub fn read_json<'a>(arena: &'a Arena, text: &'a str) -> Result<Value<'a>, ReadE
 /// How large a tree may be.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Room {
+    /// Values of every type.
     pub values: usize,
     /// The maps that are items of a list, in all.
     pub listed_maps: usize,
 }
 
 impl Room {
+    /// No limit.
     pub const ANY: Self = Self { values: usize::MAX, listed_maps: usize::MAX };
 }
 
 /// A list that nobody will look into: the value of `key` in a map so many levels down.
 #[derive(Clone, Copy, Debug)]
 pub struct Unread {
+    /// How many maps and lists lead to the key.
     pub depth: usize,
+    /// The list's key.
     pub key: &'static str,
 }
 

@@ -18,7 +18,9 @@ pub const MAX_ALIAS_BYTES: usize = 3 << 20;
 /// One document of a [`Source`](crate::Source).
 #[derive(Clone, Copy, Debug)]
 pub struct Document<'a> {
+    /// What it says.
     pub value: Value<'a>,
+    /// Where it says each part.
     pub spans: &'a Spans<'a>,
 }
 
@@ -26,22 +28,31 @@ pub struct Document<'a> {
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{kind}")]
 pub struct ReadError {
+    /// The reason.
     pub kind: ReadErrorKind,
+    /// The byte.
     pub offset: usize,
 }
 
+/// The reasons that text cannot be read.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum ReadErrorKind {
+    /// It is not JSON.
     #[error("invalid JSON: {0}")]
     Json(String),
+    /// It is not YAML as kubectl reads it.
     #[error("invalid YAML: {0}")]
     Yaml(String),
+    /// It passes [`MAX_DEPTH`].
     #[error("nested more than {MAX_DEPTH} levels deep")]
     TooDeep,
+    /// It does not fit the room that it was given.
     #[error("more than {} values, or {} maps in lists", .0.values, .0.listed_maps)]
     TooMany(Room),
+    /// It passes [`MAX_ALIAS_BYTES`].
     #[error("aliases expand to more than {} MiB", MAX_ALIAS_BYTES >> 20)]
     TooManyAliases,
+    /// It holds a NUL byte.
     #[error("a NUL byte: this is not text, or is UTF-16 without a byte order mark")]
     NotText,
 }

@@ -279,16 +279,16 @@ fn require_names_each_offending_container() {
     let good = json!({"name": "good", "image": "a", "resources": {"limits": {"cpu": 1, "memory": "1Gi"}}, "readinessProbe": {"tcpSocket": {"port": 1}}});
     web["spec"] = json!({"initContainers": [{"name": "init", "image": "a"}], "containers": [good, {"name": "bad", "image": "a"}]});
     let expected = [
-        "labels -",
-        "annotations -",
-        "requests init",
-        "limits init",
-        "requests bad",
-        "limits bad",
-        "probes bad",
-        "service-account -",
+        "require/labels -",
+        "require/annotations -",
+        "require/requests init",
+        "require/limits init",
+        "require/requests bad",
+        "require/limits bad",
+        "require/probes bad",
+        "require/service-account -",
     ];
-    assert_eq!(findings(&web), expected.map(|it| format!("require/{it}")));
+    assert_eq!(findings(&web), expected);
 
     web["metadata"] =
         json!({"name": "web", "labels": {"team": "a"}, "annotations": {"example.com/owner": "a"}});

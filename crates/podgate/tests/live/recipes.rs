@@ -42,9 +42,12 @@ fn yaml(path: &Path) -> Value {
 #[ignore = "needs helm and kubectl"]
 fn rendered_charts_and_overlays_are_checked() {
     let shell = shell();
+    assert!(
+        recipe(&shell, "check examples/ci/chart").ok().stdout.contains("chart/templates/pod.yaml:")
+    );
     let chart = recipe(&shell, "--set hostNetwork=true").exits(1);
     assert!(chart.stdout.contains("host namespaces (hostNetwork=true)"), "{chart}");
-    let overlay = recipe(&shell, "kubectl kustomize").exits(1);
+    let overlay = recipe(&shell, "check examples/ci/kustomize").exits(1);
     assert!(overlay.stdout.contains("host namespaces (hostPID=true)"), "{overlay}");
 }
 
@@ -136,5 +139,7 @@ fn a_long_run_shows_progress_on_a_terminal_and_clears_it() {
     terminal.read_to_string(&mut rest).unwrap();
     assert!(process.wait().unwrap().success());
     let after_clearing = rest.rsplit("\u{1b}[2K").next().unwrap();
-    assert_eq!(after_clearing.trim(), "1 object checked: 0 denied, 1 admitted (0 with warnings)");
+    let lines = Vec::from_iter(after_clearing.trim().lines());
+    assert!(lines[0].starts_with("Judged by the default policy"), "{rest}");
+    assert_eq!(lines[1..], ["1 object checked: 0 denied, 1 admitted (0 with warnings)"]);
 }

@@ -87,6 +87,7 @@ impl Args {
             }
             None => {}
         }
+        report.count_failed_look_ups();
         Ok(match report.print(self.output)? {
             Status::Denied if self.exit_zero => Status::Admitted,
             status => status,
