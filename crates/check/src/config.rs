@@ -91,6 +91,11 @@ impl Config {
         let mut config = Self { folder: folder.into(), ..settings.decode()? };
         let patterns = Exclusions::default().add(folder, &config.exclude);
         patterns.map_err(|error| settings.get("exclude").invalid(error))?;
+        // A namespace that cannot exist would be covered by no policy that names one.
+        let charts = settings.get("charts").items();
+        for node in charts.chain([settings]).filter_map(|it| it.get("namespace").present()) {
+            podgate_cluster::names::namespace(node.text()).map_err(|cause| node.invalid(cause))?;
+        }
         let files = config.policies.iter_mut().chain(&mut config.baseline);
         files.for_each(|path| *path = folder.join(&path));
         for (chart, node) in config.charts.iter_mut().zip(settings.get("charts").items()) {

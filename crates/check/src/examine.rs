@@ -117,6 +117,8 @@ impl Examiner<'_> {
         }
         let mut judged = Judged::new(verdict, Some(read));
         if let Some(trace) = trace {
+            let name = Node::root(arena, manifest.written).get("metadata").get("name").path();
+            judged.has_random_name = is_random(&trace(manifest.written, name, read.place(name)));
             judged.place = judged.place.map(|at| trace(manifest.written, Path::ROOT, at));
         }
         objects.unjudged.extend(reason.map(|reason| Unjudged::new(&judged, reason.into())));
@@ -146,6 +148,15 @@ impl Examiner<'_> {
         }
         objects.results.push(judged);
     }
+}
+
+/// Whether a template's line calls a function that gives something new each time. Charts name
+/// their test pods and one-off Jobs so.
+fn is_random(line: &Place) -> bool {
+    let text = line.file.source.text().get(line.span.clone()).unwrap_or_default();
+    let mut words =
+        text.split("{{").skip(1).flat_map(|action| action.split([' ', '(', ')', '|', '}']));
+    words.any(|word| word.starts_with("rand") || ["now", "uuidv4"].contains(&word))
 }
 
 fn rendered_by(name: &str, mut examined: Vec<Examined>) -> Vec<Examined> {

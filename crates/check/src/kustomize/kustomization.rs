@@ -56,10 +56,12 @@ impl Kustomization {
         for entry in ["generators", "transformers", "validators"].into_iter().flat_map(list) {
             let Some(plugin) = own.resolve(file, document, entry) else { continue };
             if let Ok(file) = graph.file(&plugin) {
-                let arena = Arena::new();
+                // To some other plugin, a `path` may be no file at all.
+                let (arena, fault) = (Arena::new(), own.fault.take());
                 for document in file.all_documents(&arena).unwrap_or_default() {
                     own.add_parts(&file, document, Node::root(&arena, document.value));
                 }
+                own.fault = fault;
             }
             own.parts.push(plugin);
         }

@@ -193,10 +193,11 @@ fn counterpart<'a>(node: Node<'a>, built: Value<'a>, step: Step<'a>) -> Option<N
         Step::Key(key) => return Some(node.get(key)),
         Step::Index(index) => index,
     };
-    let item = child_of(built, step);
-    let in_place = node.items().nth(index);
-    let same = in_place.into_iter().chain(node.items()).find(|own| is_same_item(own.value(), item));
-    same.or(in_place.filter(|_| item.find("name").is_none()))
+    let (item, own) = (child_of(built, step), node.value().items());
+    let in_place = Some(index).filter(|&index| index < own.len());
+    let same = in_place.into_iter().chain(0..own.len()).find(|&at| is_same_item(own[at], item));
+    let at = same.or(in_place.filter(|_| item.find("name").is_none()))?;
+    Some(node.at(Path::ROOT.join(node.arena(), at)))
 }
 
 fn is_same_item(a: Value<'_>, b: Value<'_>) -> bool {

@@ -33,7 +33,7 @@ impl Finding {
             file: self.place.as_ref().map(|it| it.file.portable_name()).unwrap_or_default(),
             kind: object.kind.to_string(),
             namespace: object.namespace.to_string(),
-            name: object.name.to_string(),
+            name: if object.has_random_name { "*" } else { &object.name }.into(),
             rule: self.rule.to_string(),
             policy: self.policy.to_string(),
             container: self.container.as_deref().unwrap_or_default().into(),

@@ -26,6 +26,8 @@ pub struct Judged {
     pub namespace: Text,
     /// Its name.
     pub name: Text,
+    /// Whether its template gives it another name each time.
+    pub has_random_name: bool,
     /// The tightest Pod Security level that its pod meets, if it has one.
     pub level: Option<Level>,
     /// How many pods it has now, in a cluster.
@@ -191,6 +193,7 @@ impl Judged {
             namespace: request.namespace.into(),
             name: if request.name.is_empty() { generated() } else { request.name }.into(),
             level: verdict.level(read.map_or(&own_arena, |read| read.arena)),
+            has_random_name: false,
             pods: None,
             rendered_by: Vec::new(),
             findings: findings.collect(),

@@ -53,6 +53,7 @@ fn a_slip_in_the_settings_is_an_error_at_its_line() {
     let slips = [
         ("polices: [p]", "the nearest known field is `policies`"),
         ("level: restriced", "restricted"),
+        ("namespace: Shop", "not the name of a namespace"),
         ("exclude: vendor", "expected a sequence"),
         ("charts: [{path: nowhere}]", "this folder has no Chart.yaml"),
     ];

@@ -84,7 +84,7 @@ fn a_name_that_no_object_could_have_is_not_asked_for() {
         let pods = [pod(&"long".repeat(200), "web"), pod("../secrets", "web")];
         (200, json!({"metadata": {}, "items": pods}))
     });
-    let results = audit(&cluster.address).ok().json()["results"].take();
+    let results = audit(&cluster.address).exits(2).json()["results"].take();
     for result in [&results[0], &results[1]] {
         assert!(result["findings"].to_string().contains("not found"), "{result}");
     }

@@ -101,6 +101,15 @@ fn a_chart_is_rendered_with_each_set_of_values_and_findings_name_its_template() 
 
 #[test]
 #[ignore = "needs helm and kubectl"]
+fn a_baseline_holds_for_a_pod_with_a_random_name() {
+    let random = TEMPLATE.replace(".Release.Name", "randAlphaNum 9 | lower");
+    let podgate = chart().file("shop/templates/pod.yaml", random).arg("--level=restricted");
+    podgate.run(&["check", "--write-baseline", "known.json", "."]).ok();
+    assert_eq!(podgate.run(&["check", "--baseline", "known.json", "."]).ok().stderr, "");
+}
+
+#[test]
+#[ignore = "needs helm and kubectl"]
 fn a_subchart_is_rendered_with_its_parent() {
     let parent = "{apiVersion: v2, name: shop, version: 1.0.0, dependencies: [{name: db, alias: store, version: 1.0.0}]}";
     let podgate = chart().file("shop/Chart.yaml", parent);
