@@ -33,4 +33,5 @@ jobs:
       - run: ~/.cache/podgate/tools/bin/cargo-deny --locked check advisories
       - run: cargo test --workspace --no-fail-fast
       - run: scripts/test-live
+      - run: scripts/test-node
       - run: scripts/test-install --debug

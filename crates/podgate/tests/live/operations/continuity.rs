@@ -28,7 +28,6 @@ impl Traffic {
         let (mut good, mut wrong) = (pod("team", ""), Vec::new());
         good["metadata"]["generateName"] = json!("web-");
         while !self.is_over.load(Relaxed) {
-            // The mutating webhook fails open, so a call lost there shows only as a missing label.
             let reply = api.create(&good);
             let labels = &reply.body["metadata"]["labels"];
             if !(labels["file"].is_string() && labels["resource"].is_string()) {
