@@ -18,7 +18,8 @@ const LARGEST_PAGE: usize = 500;
 pub struct Pages<'a> {
     /// The connection.
     pub client: Client,
-    pub(crate) namespace: Option<&'a str>,
+    /// None for the whole cluster.
+    pub namespace: Option<&'a str>,
 }
 
 /// Some objects of a list.

@@ -9,7 +9,8 @@ use k8s_openapi::api::core::v1::Namespace;
 use kube::api::{ApiResource, GroupVersionKind, ListParams};
 use kube::{Api, Client, discovery};
 use podgate_document::{Arena, Value};
-use podgate_engine::PolicySet;
+use podgate_engine::{PolicySet, Submitter};
+use podgate_kubernetes::MIRROR_ANNOTATION;
 use podgate_input::{Problem, Progress};
 use podgate_kubernetes::{Kind, MIRROR_ANNOTATION, Operation, Workloads};
 use rayon::prelude::*;
@@ -62,16 +63,18 @@ pub struct Live<'a> {
     pub controller: Option<&'a str>,
 }
 
-impl<'a> Live<'a> {
-    /// For a mirror pod, the node whose kubelet creates it. That Node owns it.
-    pub fn kubelet(&self) -> Option<&'a str> {
-        let (metadata, node) =
-            (self.object.get("metadata"), self.object.get("spec").get("nodeName"));
-        let is_node = |owner: &Value| Kind::of(*owner).is("", "Node") && owner.get("name") == node;
-        let is_mirror = Kind::of(self.object) == Kind::POD
-            && metadata.get("annotations").find(MIRROR_ANNOTATION).is_some()
-            && metadata.get("ownerReferences").items().iter().any(is_node);
-        node.as_str().filter(|_| is_mirror)
+impl Live<'_> {
+    /// Who would submit it, if that is known: a workload's controller, or a mirror pod's node.
+    pub fn submitter(&self) -> Option<Submitter> {
+        let owners = self.object.get("metadata").get("ownerReferences").items();
+        let node = owners.iter().find(|owner| Kind::of(**owner).is("", "Node"));
+        let is_mirror = self.object.get("metadata").get("annotations").find(MIRROR_ANNOTATION).is_some();
+        let (user, groups) = match (self.controller, node.filter(|_| is_mirror)) {
+            (Some(controller), _) => (controller.into(), Vec::new()),
+            (None, Some(node)) => (format!("system:node:{}", node.get("name").text()), vec!["system:nodes".into()]),
+            (None, None) => return None,
+        };
+        Some(Submitter { user, groups, ..Submitter::default() })
     }
 }
 

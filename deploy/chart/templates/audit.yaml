@@ -16,9 +16,9 @@ rules:
   - {apiGroups: [apps.openshift.io], resources: [deploymentconfigs], verbs: [list]}
   - {apiGroups: [podgate.dev], resources: [podpolicies, policyexceptions], verbs: [list]}
   {{- if eq $audit.reports "openreports" }}
-  - {apiGroups: [openreports.io], resources: [reports], verbs: [list, create, patch, delete]}
+  - {apiGroups: [openreports.io], resources: [reports, clusterreports], verbs: [list, create, patch, delete]}
   {{- else }}
-  - {apiGroups: [wgpolicyk8s.io], resources: [policyreports], verbs: [list, create, patch, delete]}
+  - {apiGroups: [wgpolicyk8s.io], resources: [policyreports, clusterpolicyreports], verbs: [list, create, patch, delete]}
   {{- end }}
   {{- with $audit.extraRules }}
   {{- toYaml . | nindent 2 }}

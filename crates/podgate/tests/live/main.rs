@@ -1,6 +1,7 @@
 //! podgate beside real programs: control planes, a registry, Helm and a browser.
 
 mod audit;
+mod caches;
 mod cel;
 mod charts_and_overlays;
 mod constraints;

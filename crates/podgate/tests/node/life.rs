@@ -124,6 +124,7 @@ pub fn the_emergency_step_lets_pods_in(node: &Node) {
     settled(node);
     enforces(node).unwrap();
     node.kubectl(BAD_SERVICE).exits(1);
+    node.podgate("audit").ok();
 }
 
 pub fn uninstalling_leaves_nothing_in_the_way(node: &Node) {

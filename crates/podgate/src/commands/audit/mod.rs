@@ -5,7 +5,7 @@ mod results;
 
 use std::sync::Arc;
 
-use podgate_engine::{Manifest, PolicySet, Submitter};
+use podgate_engine::{Manifest, PolicySet};
 
 use self::reports::{ReportKind, Reports};
 use self::results::{Results, Seen};
@@ -95,15 +95,7 @@ impl Args {
     }
 
     fn judge(&self, live: Live<'_>, policies: &PolicySet, world: &World) -> Option<Seen> {
-        let submitter = match (live.controller, live.kubelet()) {
-            (Some(controller), _) => Submitter { user: controller.into(), ..Submitter::default() },
-            (None, Some(node)) => Submitter {
-                user: format!("system:node:{node}"),
-                groups: vec!["system:nodes".into()],
-                ..Submitter::default()
-            },
-            (None, None) => self.requester.submitter("default"),
-        };
+        let submitter = live.submitter().unwrap_or_else(|| self.requester.submitter("default"));
         let (manifest, facts) = (Manifest::of(live.object), world.asking(policies));
         let verdict = facts.settle(|| policies.judge(live.arena, manifest, &submitter, &facts));
         verdict.decision.judged.then(|| Seen::new(&verdict, live.is_owned))

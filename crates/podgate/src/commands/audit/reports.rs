@@ -1,4 +1,4 @@
-//! Keeps one policy report in each namespace that has workloads.
+//! Keeps one policy report in each namespace that has workloads, and one for cluster-scoped objects.
 
 use anyhow::{Context, Result};
 use foldhash::HashMap;
@@ -6,7 +6,7 @@ use futures_util::StreamExt;
 use kube::Api;
 use kube::api::{ApiResource, DynamicObject, GroupVersionKind, ListParams, Patch, PatchParams};
 use podgate_check::report::{Finding, Judged};
-use podgate_cluster::pages::Pages;
+use podgate_cluster::pages::{Page, Pages};
 use podgate_cluster::{FIELD_MANAGER, in_time, plainly, runtime};
 use podgate_document::{Arena, Value, read_json};
 use podgate_engine::{Action, Timestamp};
@@ -38,6 +38,8 @@ pub enum ReportKind {
 pub struct Reports<'a> {
     pages: &'a Pages<'a>,
     resource: ApiResource,
+    /// The kind for cluster-scoped objects, which has the same group and version.
+    cluster_resource: ApiResource,
 }
 
 /// From the one that most needs a reader.
@@ -73,7 +75,8 @@ impl<'a> Reports<'a> {
             let (name, version) = (&kind.kind, kind.api_version());
             format!("cannot find the kind {name} of {version}; is its CRD installed?")
         })?;
-        Ok(Self { pages, resource })
+        let cluster_kind = GroupVersionKind { kind: format!("Cluster{}", kind.kind), ..kind };
+        Ok(Self { pages, resource, cluster_resource: ApiResource::from_gvk(&cluster_kind) })
     }
 
     /// Brings the reports in line with `results`, which are sorted by namespace.
@@ -84,7 +87,7 @@ impl<'a> Reports<'a> {
             Err(error) => return vec![problem(self.resource.plural.clone(), error)],
         };
         let writes = changes.iter().map(|(namespace, change)| async move {
-            let what = format!("{} {namespace}/{NAME}", self.resource.kind);
+            let what = format!("{} {namespace}/{NAME}", self.resource_in(namespace).kind);
             self.apply(namespace, change).await.err().map(|error| problem(what, error))
         });
         let writes = futures_util::stream::iter(writes).buffered(CONCURRENT_WRITES);
@@ -98,13 +101,12 @@ impl<'a> Reports<'a> {
         let by_namespace = results.chunk_by(|a, b| a.namespace == b.namespace);
         let mut unwritten: HashMap<&str, _> =
             by_namespace.map(|results| (&*results[0].namespace, results)).collect();
-        // A cluster-scoped workload has no namespace to be reported in.
-        unwritten.remove("");
         let ours = ListParams::default()
             .labels(&format!("{MANAGED_BY}={SOURCE}"))
             .fields(&format!("metadata.name={NAME}"));
         let mut changes: Vec<(String, _)> = Vec::new();
-        self.pages.each(&self.resource, &ours, |page| {
+        let has_cluster_results = unwritten.contains_key("");
+        let mut compare = |page: Page<'_>| {
             for &stored in page.items {
                 let namespace = stored.get("metadata").get("namespace").text();
                 match unwritten.get(namespace) {
@@ -115,15 +117,28 @@ impl<'a> Reports<'a> {
                     Some(_) => {}
                 }
             }
-        })?;
+        };
+        self.pages.each(&self.resource, &ours, &mut compare)?;
+        if self.pages.namespace.is_none() {
+            // With nothing to put in it, the cluster need not have the kind.
+            let listed = self.pages.each(&self.cluster_resource, &ours, &mut compare);
+            listed.or_else(|error| if has_cluster_results { Err(error.context(self.cluster_resource.plural.clone())) } else { Ok(()) })?;
+        }
         changes.extend(unwritten.into_iter().map(|(name, all)| (name.into(), Change::Write(all))));
         changes.sort_by(|a, b| a.0.cmp(&b.0));
         Ok(changes)
     }
 
+    fn resource_in(&self, namespace: &str) -> &ApiResource {
+        if namespace.is_empty() { &self.cluster_resource } else { &self.resource }
+    }
+
     async fn apply(&self, namespace: &str, change: &Change<'_>) -> Result<()> {
-        let api: Api<DynamicObject> =
-            Api::namespaced_with(self.pages.client.clone(), namespace, &self.resource);
+        let (client, resource) = (self.pages.client.clone(), self.resource_in(namespace));
+        let api: Api<DynamicObject> = match namespace {
+            "" => Api::all_with(client, resource),
+            namespace => Api::namespaced_with(client, namespace, resource),
+        };
         let answer = match change {
             Change::Write(results) => {
                 let (params, report) =
@@ -160,7 +175,7 @@ impl<'a> Reports<'a> {
         let entries: Vec<_> = entries.collect();
         json!({
             "apiVersion": self.resource.api_version,
-            "kind": self.resource.kind,
+            "kind": self.resource_in(results.first().map_or("", |judged| &judged.namespace)).kind,
             "metadata": {
                 "name": NAME,
                 "labels": {MANAGED_BY: SOURCE},

@@ -29,6 +29,7 @@ fn a_cluster_is_audited_with_only_the_documented_role() {
         workloads::a_suggestion_admits_the_cluster,
         reports::are_written_only_when_they_change,
         reports::are_capped,
+        reports::cover_cluster_scoped_objects_that_a_policy_matches,
         workloads::the_clusters_own_policies_can_be_loaded,
     );
 }

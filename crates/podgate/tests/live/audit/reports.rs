@@ -97,3 +97,20 @@ pub fn are_capped(cluster: &Cluster) {
     assert_eq!(report["summary"]["warn"], found - 1, "the summary counts what was cut");
     assert_eq!(report["results"][0]["resources"][0]["name"], "zealous", "denials come first");
 }
+
+pub fn cover_cluster_scoped_objects_that_a_policy_matches(cluster: &Cluster) {
+    let policy = "{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy,
+      metadata: {name: owned}, spec: {validations: [{expression: 'false'}], matchConstraints: {resourceRules:
+        [{apiGroups: [''], apiVersions: [v1], operations: [CREATE], resources: [namespaces]}]}}}\n---
+{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding,
+      metadata: {name: owned}, spec: {policyName: owned, validationActions: [Deny]}}";
+    let podgate = cluster.podgate.file("owned.yaml", policy);
+    let audit = |flag| podgate.run(&["audit", flag, "--exit-zero", "--write-reports=openreports"]);
+    assert!(audit("-powned.yaml").exits(2).stderr.contains("clusterreports"));
+    cluster.define("openreports.io/v1alpha1", "ClusterReport", "clusterreports", "Cluster", schema());
+    audit("-powned.yaml").ok();
+    let path = "/apis/openreports.io/v1alpha1/clusterreports/podgate-audit";
+    assert_eq!(cluster.api.get(path).ok()["results"][0]["resources"][0]["kind"], "Namespace");
+    audit("--level=baseline").ok();
+    assert_eq!(cluster.api.get(path).code, 404);
+}

@@ -59,7 +59,7 @@ fn define(api: &Api, kind: &str, plural: &str) {
 fn no_policy_goes_uncalled() {
     let install = Install::prepare();
     install.helm("install podgate deploy/chart --namespace podgate --create-namespace --set clusterFormats={admission-policy}");
-    let [_replica] = install.start();
+    let [replica] = install.start();
     assert_eq!(derived(&install.api), [""; 0]);
     scenarios!(&install;
         a_workload_whose_crd_comes_later_is_judged,
@@ -67,6 +67,11 @@ fn no_policy_goes_uncalled() {
         a_wildcard_spares_the_system,
         a_missing_permission_is_named_until_it_is_granted,
     );
+
+    let present = || replica.metric("podgate_webhook_configuration_present");
+    assert_eq!(present(), 2.0);
+    install.api.delete(VALIDATING).ok();
+    eventually("a deleted configuration shows", || present() == 1.0);
 }
 
 fn a_workload_whose_crd_comes_later_is_judged(install: &Install) {
