@@ -7,9 +7,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 /// `scenarios!(&cluster; first, second)` runs `second` even if `first` panics.
 #[macro_export]
 macro_rules! scenarios {
-    ($shared:expr; $($scenario:path),+ $(,)?) => {
-        $crate::run_scenarios(&[$((stringify!($scenario), &|| $scenario($shared))),+])
-    };
+    ($shared:expr; $($scenario:path),+ $(,)?) => {{
+        let shared = $shared;
+        $crate::run_scenarios(&[$((stringify!($scenario), &|| $scenario(shared))),+])
+    }};
 }
 
 #[doc(hidden)]
