@@ -10,9 +10,9 @@ use kube::api::{ApiResource, GroupVersionKind, ListParams};
 use kube::{Api, Client, discovery};
 use podgate_document::{Arena, Value};
 use podgate_engine::{PolicySet, Submitter};
-use podgate_kubernetes::MIRROR_ANNOTATION;
 use podgate_input::{Problem, Progress};
-use podgate_kubernetes::{Kind, MIRROR_ANNOTATION, Operation, Workloads};
+use podgate_kubernetes::MIRROR_ANNOTATION;
+use podgate_kubernetes::{Kind, Operation, Workloads};
 use rayon::prelude::*;
 
 use super::coverage::{Wanted, wanted, wants_more_than_pods};
@@ -68,10 +68,13 @@ impl Live<'_> {
     pub fn submitter(&self) -> Option<Submitter> {
         let owners = self.object.get("metadata").get("ownerReferences").items();
         let node = owners.iter().find(|owner| Kind::of(**owner).is("", "Node"));
-        let is_mirror = self.object.get("metadata").get("annotations").find(MIRROR_ANNOTATION).is_some();
+        let is_mirror =
+            self.object.get("metadata").get("annotations").find(MIRROR_ANNOTATION).is_some();
         let (user, groups) = match (self.controller, node.filter(|_| is_mirror)) {
             (Some(controller), _) => (controller.into(), Vec::new()),
-            (None, Some(node)) => (format!("system:node:{}", node.get("name").text()), vec!["system:nodes".into()]),
+            (None, Some(node)) => {
+                (format!("system:node:{}", node.get("name").text()), vec!["system:nodes".into()])
+            }
             (None, None) => return None,
         };
         Some(Submitter { user, groups, ..Submitter::default() })

@@ -1,6 +1,8 @@
 //! The copies that `serve` keeps of the objects that policies read.
 
-use podgate_testbed::{Api, ControlPlane, Https, Review, Server, eventually, free_port, pod, podgate, scenarios};
+use podgate_testbed::{
+    Api, ControlPlane, Https, Review, Server, eventually, free_port, pod, podgate, scenarios,
+};
 use serde_json::json;
 
 #[test]
@@ -28,7 +30,8 @@ fn serve(api: &Api, kind: &str, args: &[&str]) -> Server {
 
 fn one_watch_serves_many_namespaces(api: &Api) {
     let server = serve(api, "ServiceAccount", &[]);
-    let is_admitted = |index| server.validate(&Review::create(&pod(&format!("n{index}"), "web"))).allowed;
+    let is_admitted =
+        |index| server.validate(&Review::create(&pod(&format!("n{index}"), "web"))).allowed;
     for index in 0..80 {
         api.namespace(&format!("n{index}"), &[]);
         eventually("its account is seen", || is_admitted(index));
@@ -39,9 +42,13 @@ fn one_watch_serves_many_namespaces(api: &Api) {
 
     let metrics = api.get("/metrics").text;
     let of_watches = |line: &&str| {
-        line.starts_with("apiserver_longrunning_requests") && line.contains(r#"resource="serviceaccounts""#)
+        line.starts_with("apiserver_longrunning_requests")
+            && line.contains(r#"resource="serviceaccounts""#)
     };
-    let counts = metrics.lines().filter(of_watches).filter_map(|line| line.rsplit(' ').next()?.parse::<u32>().ok());
+    let counts = metrics
+        .lines()
+        .filter(of_watches)
+        .filter_map(|line| line.rsplit(' ').next()?.parse::<u32>().ok());
     assert!((2..20).contains(&counts.sum::<u32>()));
 }
 
@@ -51,7 +58,10 @@ fn a_list_past_the_cache_size_denies_and_is_counted(api: &Api) {
     let add = |name: &str| {
         let metadata = json!({"namespace": "default", "name": name});
         let data = json!({"text": "a".repeat(600 << 10)});
-        api.create(&json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data})).ok();
+        api.create(
+            &json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data}),
+        )
+        .ok();
     };
     let answer = || server.validate(&Review::create(&pod("default", "web")));
     add("first");
@@ -60,5 +70,8 @@ fn a_list_past_the_cache_size_denies_and_is_counted(api: &Api) {
     eventually("it no longer fits", || !answer().allowed);
     assert!(answer().denial().contains("raise --cache-size"));
     let metrics = Https::new(&format!("http://{address}"), "").get("/metrics").text;
-    assert!(metrics.contains(r#"podgate_failed_look_ups_total{source="the API server"}"#), "{metrics}");
+    assert!(
+        metrics.contains(r#"podgate_failed_look_ups_total{source="the API server"}"#),
+        "{metrics}"
+    );
 }

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 use crate::node::{BUSYBOX, Node, REPLICAS};
 use crate::traffic::{enforces, unbroken_during};
 
-const TYPO: &str = "{apiVersion: podgate.dev/v1, kind: PodPolicy, metadata: {name: more}, spec: {podSecurty: {}}}";
+const TYPO: &str =
+    "{apiVersion: podgate.dev/v1, kind: PodPolicy, metadata: {name: more}, spec: {podSecurty: {}}}";
 /// Judges Services too, so that there are derived rules to lift.
 const MORE: &str = "{apiVersion: podgate.dev/v1, kind: PodPolicy, metadata: {name: more}, spec: {defaults: {labels: {tier: a}}}}
 ---
@@ -19,7 +20,9 @@ const MORE: &str = "{apiVersion: podgate.dev/v1, kind: PodPolicy, metadata: {nam
 const BAD_SERVICE: &str = "create service clusterip bad --tcp 80 --namespace team --dry-run=server";
 
 fn upgrade(node: &Node, flags: &str) -> Output {
-    node.helm(&format!("upgrade podgate deploy/chart --namespace podgate --reset-then-reuse-values {flags}"))
+    node.helm(&format!(
+        "upgrade podgate deploy/chart --namespace podgate --reset-then-reuse-values {flags}"
+    ))
 }
 
 fn replicas(node: &Node) -> Vec<Value> {
@@ -28,7 +31,9 @@ fn replicas(node: &Node) -> Vec<Value> {
 
 /// Waits until only the replicas of the newest revision are left, and all is well.
 fn settled(node: &Node) {
-    eventually("the rollout ends", || replicas(node).len() == 2 && node.podgate("status").code == 0);
+    eventually("the rollout ends", || {
+        replicas(node).len() == 2 && node.podgate("status").code == 0
+    });
 }
 
 pub fn it_installs_in_warn_mode_and_then_enforces(node: &Node) {
@@ -54,25 +59,33 @@ pub fn it_installs_in_warn_mode_and_then_enforces(node: &Node) {
 }
 
 pub fn a_rolling_upgrade_and_a_rotation_lose_no_call(node: &Node) {
-    let bundle = || node.get("validatingwebhookconfiguration/podgate")["webhooks"][0]["clientConfig"]["caBundle"].take();
+    let bundle = || {
+        node.get("validatingwebhookconfiguration/podgate")["webhooks"][0]["clientConfig"]["caBundle"].take()
+    };
     let (first, more) = (bundle(), node.write("more.yaml", MORE));
     unbroken_during(node, || {
         node.kubectl("annotate --namespace podgate secret podgate-tls podgate.dev/rotate=now").ok();
         upgrade(node, &format!("--wait --set-file policies.more={more}")).ok();
         settled(node);
         let length = |bundle: &Value| bundle.as_str().unwrap().len();
-        eventually("one new CA is left", || bundle() != first && length(&bundle()) < length(&first) * 3 / 2);
+        eventually("one new CA is left", || {
+            bundle() != first && length(&bundle()) < length(&first) * 3 / 2
+        });
     });
     assert!(node.kubectl(BAD_SERVICE).exits(1).stderr.contains("policies.validate.podgate.dev"));
 }
 
 pub fn a_denial_and_a_change_are_explained(node: &Node) {
     let denied = node.create(&host_pid_pod("team", "agent"), "").exits(1);
-    assert!(denied.stderr.contains("[policy tenants, rule pod-security/host-namespaces]"), "{denied}");
+    assert!(
+        denied.stderr.contains("[policy tenants, rule pod-security/host-namespaces]"),
+        "{denied}"
+    );
     let mut web = pod("team", "web");
     web["spec"]["containers"][0]["image"] = json!(BUSYBOX);
     node.create(&workload("Deployment", &web), "").ok();
-    node.kubectl("wait --namespace team --for condition=Available deployment/web --timeout 120s").ok();
+    node.kubectl("wait --namespace team --for condition=Available deployment/web --timeout 120s")
+        .ok();
     let explained = node.podgate("explain deployment/web --namespace team").ok();
     assert!(explained.stdout.contains("labels.tier: \"a\" (by more)"), "{explained}");
     let logs = node.kubectl(&format!("logs {REPLICAS} --tail=-1")).ok();
@@ -80,7 +93,8 @@ pub fn a_denial_and_a_change_are_explained(node: &Node) {
 }
 
 pub fn a_typo_fails_the_upgrade_and_survives_a_restart(node: &Node) {
-    let typo = format!("--wait --timeout 10s --set-file policies.more={}", node.write("typo.yaml", TYPO));
+    let typo =
+        format!("--wait --timeout 10s --set-file policies.more={}", node.write("typo.yaml", TYPO));
     unbroken_during(node, || {
         let refused = upgrade(node, &typo).exits(1);
         assert!(refused.stderr.contains("podSecurty"), "{refused}");
@@ -100,7 +114,9 @@ pub fn a_typo_fails_the_upgrade_and_survives_a_restart(node: &Node) {
 pub fn a_killed_replica_comes_back(node: &Node) {
     let holder = node.get("lease/podgate --namespace podgate")["spec"]["holderIdentity"].take();
     let leader = || {
-        let leads = |pod: &Value| holder.as_str().unwrap().starts_with(pod["metadata"]["name"].as_str().unwrap());
+        let leads = |pod: &Value| {
+            holder.as_str().unwrap().starts_with(pod["metadata"]["name"].as_str().unwrap())
+        };
         replicas(node).into_iter().find(leads).unwrap()["status"]["containerStatuses"][0].take()
     };
     let id = leader()["containerID"].as_str().unwrap().replace("containerd://", "");
@@ -129,8 +145,14 @@ pub fn the_emergency_step_lets_pods_in(node: &Node) {
 
 pub fn uninstalling_leaves_nothing_in_the_way(node: &Node) {
     node.helm("uninstall podgate --namespace podgate --wait").ok();
-    eventually("all is admitted", || node.create(&host_pid_pod("team", "a"), "--dry-run=server").code == 0);
+    eventually("all is admitted", || {
+        node.create(&host_pid_pod("team", "a"), "--dry-run=server").code == 0
+    });
     node.kubectl(BAD_SERVICE).ok();
-    let left = || node.kubectl("get all,leases,secrets,configmaps --namespace podgate --output name").ok().stdout;
+    let left = || {
+        node.kubectl("get all,leases,secrets,configmaps --namespace podgate --output name")
+            .ok()
+            .stdout
+    };
     eventually("its namespace is empty", || left() == "configmap/kube-root-ca.crt\n");
 }

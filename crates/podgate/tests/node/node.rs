@@ -22,14 +22,19 @@ pub struct Node {
 impl Node {
     /// Builds the image with the Containerfile's last stage, and loads it into the node.
     pub fn with_image() -> Self {
-        let variable = |name| env::var(name).unwrap_or_else(|_| panic!("no ${name}: run scripts/test-node"));
+        let variable =
+            |name| env::var(name).unwrap_or_else(|_| panic!("no ${name}: run scripts/test-node"));
         let folder = PathBuf::from(variable("NODE"));
         let connected = |program: Program| {
-            program.env("HOME", &folder).env("KUBECONFIG", folder.join("kubeconfig")).current_dir(workspace())
+            program
+                .env("HOME", &folder)
+                .env("KUBECONFIG", folder.join("kubeconfig"))
+                .current_dir(workspace())
         };
         let [kubectl, helm] = ["kubectl", "helm"].map(|name| connected(Program::new(tool(name))));
         let node = Self { kubectl, helm, podgate: connected(podgate!()), folder };
-        let (files, archive) = (variable("IMAGE_FILES"), node.folder.join("podgate.tar").display().to_string());
+        let (files, archive) =
+            (variable("IMAGE_FILES"), node.folder.join("podgate.tar").display().to_string());
         run(
             &Program::new("buildah").current_dir(workspace()),
             &format!(

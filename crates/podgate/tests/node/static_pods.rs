@@ -13,7 +13,8 @@ pub fn a_mirror_pod_is_what_the_kubelet_makes(node: &Node) {
         "resources": {"limits": {"cpu": "0.5"}}, "volumeMounts": [{"name": "a", "mountPath": "/a"}],
     });
     let manifest = |name: &str, mut spec: Value| {
-        (spec["containers"], spec["volumes"]) = (json!([container]), json!([{"name": "a", "emptyDir": {}}]));
+        (spec["containers"], spec["volumes"]) =
+            (json!([container]), json!([{"name": "a", "emptyDir": {}}]));
         spec["terminationGracePeriodSeconds"] = json!(0);
         let metadata = json!({"name": name, "labels": {"app": name}});
         let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec});
@@ -45,7 +46,10 @@ fn comparable(mut pod: Value) -> Value {
     };
     remove("", &["status"]);
     remove("/metadata", &["uid", "resourceVersion", "creationTimestamp", "generation"]);
-    remove("/metadata/annotations", &["kubernetes.io/config.hash", "kubernetes.io/config.mirror", "kubernetes.io/config.seen"]);
+    remove(
+        "/metadata/annotations",
+        &["kubernetes.io/config.hash", "kubernetes.io/config.mirror", "kubernetes.io/config.seen"],
+    );
     remove("/spec", &["priority", "preemptionPolicy"]);
     pod
 }

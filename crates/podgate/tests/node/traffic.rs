@@ -9,7 +9,8 @@ use crate::node::Node;
 
 /// Whether a good pod is admitted and a bad one is denied by its policy. If not, what happened.
 pub fn enforces(node: &Node) -> Result<(), String> {
-    let [good, bad] = [pod("team", "a"), host_pid_pod("team", "a")].map(|pod| node.create(&pod, "--dry-run=server"));
+    let [good, bad] = [pod("team", "a"), host_pid_pod("team", "a")]
+        .map(|pod| node.create(&pod, "--dry-run=server"));
     let is_right = good.code == 0 && bad.code == 1 && bad.stderr.contains("hostPID");
     is_right.then_some(()).ok_or_else(|| format!("{good}\n{bad}"))
 }

@@ -122,7 +122,13 @@ impl<'a> Reports<'a> {
         if self.pages.namespace.is_none() {
             // With nothing to put in it, the cluster need not have the kind.
             let listed = self.pages.each(&self.cluster_resource, &ours, &mut compare);
-            listed.or_else(|error| if has_cluster_results { Err(error.context(self.cluster_resource.plural.clone())) } else { Ok(()) })?;
+            listed.or_else(|error| {
+                if has_cluster_results {
+                    Err(error.context(self.cluster_resource.plural.clone()))
+                } else {
+                    Ok(())
+                }
+            })?;
         }
         changes.extend(unwritten.into_iter().map(|(name, all)| (name.into(), Change::Write(all))));
         changes.sort_by(|a, b| a.0.cmp(&b.0));

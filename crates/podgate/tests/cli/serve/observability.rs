@@ -115,11 +115,15 @@ fn an_exception_ends_at_its_instant_without_a_reload() {
 #[test]
 fn the_alerts_the_dashboard_and_the_manual_name_only_real_metrics() {
     // The live and node tests read these.
-    const NEED_A_CLUSTER: [&str; 2] = ["podgate_webhook_configuration_present", "podgate_failed_look_ups_total"];
+    const NEED_A_CLUSTER: [&str; 2] =
+        ["podgate_webhook_configuration_present", "podgate_failed_look_ups_total"];
     // A family is not listed until it has a series, so give each one.
     let expires = Timestamp::now() + SignedDuration::from_hours(24);
-    let program = podgate!().file("p/a.yaml", policy("a", "baseline")).file("p/b.yaml", policy("b", "restricted"));
-    let observed = Observed::start(&program.file("p/e.json", exception(expires)), &["-p", "p", "--warn", "b"]);
+    let program = podgate!()
+        .file("p/a.yaml", policy("a", "baseline"))
+        .file("p/b.yaml", policy("b", "restricted"));
+    let observed =
+        Observed::start(&program.file("p/e.json", exception(expires)), &["-p", "p", "--warn", "b"]);
     observed.server.validate(&on_host()).admitted();
     observed.server.https.get("/validate");
     program.file("p/a.yaml", "{");
@@ -144,10 +148,17 @@ fn the_alerts_the_dashboard_and_the_manual_name_only_real_metrics() {
 #[test]
 fn a_policy_on_trial_is_told_from_a_lasting_warning() {
     let lasting = policy("lasting", "restricted") + "  action: warn\n";
-    let program = podgate!().file("p/a.yaml", policy("now", "baseline")).file("p/b.yaml", policy("next", "restricted"));
-    let observed = Observed::start(&program.file("p/c.yaml", lasting), &["-p", "p", "--warn", "next"]);
+    let program = podgate!()
+        .file("p/a.yaml", policy("now", "baseline"))
+        .file("p/b.yaml", policy("next", "restricted"));
+    let observed =
+        Observed::start(&program.file("p/c.yaml", lasting), &["-p", "p", "--warn", "next"]);
     observed.server.validate(&plain()).admitted();
-    let count = |policy| observed.metric(&format!(r#"podgate_would_deny_total{{rule="pod-security/run-as-non-root",policy="{policy}"}}"#));
+    let count = |policy| {
+        observed.metric(&format!(
+            r#"podgate_would_deny_total{{rule="pod-security/run-as-non-root",policy="{policy}"}}"#
+        ))
+    };
     assert_eq!([count("next"), count("lasting")], [Some(1.0), None]);
     assert!(observed.server.validate(&on_host()).denial().contains("hostPID"));
 }
@@ -155,7 +166,8 @@ fn a_policy_on_trial_is_told_from_a_lasting_warning() {
 #[test]
 fn the_log_names_the_policies_behind_a_patch() {
     let labelling = policy("labels", "privileged") + "  defaults: {labels: {team: a}}\n";
-    let server = podgate!().file("p.yaml", labelling).serve(&["-p", "p.yaml", "--decision-log", "all"]);
+    let server =
+        podgate!().file("p.yaml", labelling).serve(&["-p", "p.yaml", "--decision-log", "all"]);
     server.mutate(&plain()).admitted();
     assert_eq!(logged(&server.process, "patched")["mutatedBy"], json!(["labels"]));
 }

@@ -107,7 +107,13 @@ pub fn cover_cluster_scoped_objects_that_a_policy_matches(cluster: &Cluster) {
     let podgate = cluster.podgate.file("owned.yaml", policy);
     let audit = |flag| podgate.run(&["audit", flag, "--exit-zero", "--write-reports=openreports"]);
     assert!(audit("-powned.yaml").exits(2).stderr.contains("clusterreports"));
-    cluster.define("openreports.io/v1alpha1", "ClusterReport", "clusterreports", "Cluster", schema());
+    cluster.define(
+        "openreports.io/v1alpha1",
+        "ClusterReport",
+        "clusterreports",
+        "Cluster",
+        schema(),
+    );
     audit("-powned.yaml").ok();
     let path = "/apis/openreports.io/v1alpha1/clusterreports/podgate-audit";
     assert_eq!(cluster.api.get(path).ok()["results"][0]["resources"][0]["kind"], "Namespace");
