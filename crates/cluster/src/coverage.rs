@@ -31,6 +31,8 @@ pub struct Wanted<'a> {
     pub phase: Phase,
     /// The namespaces that the rule is limited to, if it is.
     pub namespaces: &'a [String],
+    /// Whether an audit should read the resource for the rule.
+    pub is_audited: bool,
     /// The resource, in a version that the rule reads.
     pub served: &'a Served,
     /// Such as `services` or `pods/exec`.
@@ -41,19 +43,31 @@ pub struct Wanted<'a> {
     pub is_system: bool,
 }
 
+/// Some requests, and what matters of the rule that declares them.
+struct Declared<'a> {
+    requests: Requests,
+    namespaces: &'a [String],
+    is_audited: bool,
+}
+
 /// Each rule's requests for anything but pods and the built-in workloads, which podgate always gets.
-fn declared(policies: &PolicySet) -> impl Iterator<Item = (&[String], Requests)> {
+fn declared(policies: &PolicySet) -> impl Iterator<Item = Declared<'_>> {
     let rules = policies.compiled().iter().filter(|rule| !rule.needs.predicts_api_server);
     let own = rules.flat_map(|rule| {
+        let (namespaces, is_audited) =
+            (&*rule.policy.scope.namespaces, rule.needs.audits_other_kinds);
         let beyond_pods =
             rule.needs.requests.iter().filter(|requests| requests.target != Target::Pods);
-        beyond_pods.map(|requests| (&*rule.policy.scope.namespaces, requests.clone()))
+        beyond_pods.map(move |requests| Declared {
+            requests: requests.clone(),
+            namespaces,
+            is_audited,
+        })
     });
-    let workloads = policies
-        .workloads()
-        .added()
-        .map(|(group, kind)| Requests::writes(Target::kind(group, kind)));
-    own.chain(workloads.map(|requests| (&[][..], requests.during(Phase::Validate))))
+    own.chain(policies.workloads().added().map(|(group, kind)| {
+        let requests = Requests::writes(Target::kind(group, kind)).during(Phase::Validate);
+        Declared { requests, namespaces: &[], is_audited: true }
+    }))
 }
 
 /// Whether [`wanted`] could give anything, so that discovery is worth its cost.
@@ -66,23 +80,18 @@ pub fn wanted<'a>(
     policies: &'a PolicySet,
     served: &'a [Served],
 ) -> impl Iterator<Item = Wanted<'a>> {
-    declared(policies).flat_map(move |(namespaces, requests)| {
+    declared(policies).flat_map(move |declared| {
+        let namespaces = declared.namespaces;
         // A tenant's policy must not put podgate in the way of cluster-scoped objects.
         let is_in_reach = |served: &&Served| {
             namespaces.is_empty() || served.is_namespaced || served.resource.plural == "namespaces"
         };
-        served
-            .iter()
-            .filter(is_in_reach)
-            .flat_map(move |served| wanted_of(namespaces, &requests, served))
+        served.iter().filter(is_in_reach).flat_map(move |served| wanted_of(&declared, served))
     })
 }
 
-fn wanted_of<'a>(
-    namespaces: &'a [String],
-    requests: &Requests,
-    served: &'a Served,
-) -> Vec<Wanted<'a>> {
+fn wanted_of<'a>(declared: &Declared<'a>, served: &'a Served) -> Vec<Wanted<'a>> {
+    let Declared { ref requests, namespaces, is_audited } = *declared;
     let (resource, mut wanted) = (&served.resource, Vec::new());
     if requests.version.as_ref().is_some_and(|version| !glob::matches(version, &resource.version)) {
         return wanted;
@@ -120,6 +129,7 @@ fn wanted_of<'a>(
             .filter(|_| is_named || !is_system);
         wanted.extend(operations.map(|operation| Wanted {
             phase: requests.phase,
+            is_audited,
             namespaces,
             served,
             path: path.clone(),

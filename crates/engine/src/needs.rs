@@ -27,6 +27,8 @@ pub struct Needs {
     pub reads_cluster_defaults: bool,
     /// What it does with the pod that a workload would make.
     pub future_pod: FuturePod,
+    /// Whether an audit reads the kinds in `requests` for it, beside pods and workloads.
+    pub audits_other_kinds: bool,
     /// Whether it only predicts what the API server does by itself. The webhook leaves it out.
     pub predicts_api_server: bool,
 }
@@ -43,6 +45,7 @@ impl Default for Needs {
             reads_identity: false,
             reads_cluster_defaults: false,
             future_pod: FuturePod::Always,
+            audits_other_kinds: true,
             predicts_api_server: false,
         }
     }

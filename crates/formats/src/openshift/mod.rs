@@ -35,6 +35,8 @@ impl Format for OpenShift {
         for rule in &mut rules {
             let own =
                 OWN_WORKLOADS.map(|(group, name)| Requests::writes(Target::resource(group, name)));
+            // A finished Build is history, and its pod is audited if it still runs.
+            rule.needs.audits_other_kinds = false;
             rule.needs.requests.extend(own.into_iter().chain(Requests::to_change_workloads()));
         }
         rules

@@ -62,6 +62,7 @@ pub(super) fn compile(policies: &[PodPolicy]) -> Vec<Compiled> {
         let for_config = Needs {
             requests: vec![writes.during(Phase::Validate)],
             look_ups: vec![config_maps],
+            audits_other_kinds: false,
             ..Needs::default()
         };
         // `match` chooses pods. The ConfigMaps are checked where they live.

@@ -1,41 +1,27 @@
 //! Walks a cluster's workloads, its pods and whatever else policies match, and tells which workload
 //! each belongs to.
 
+mod kinds;
+mod live;
+
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use foldhash::HashMap;
 use k8s_openapi::api::core::v1::Namespace;
-use kube::api::{ApiResource, GroupVersionKind, ListParams};
-use kube::{Api, Client, discovery};
+use kube::api::{ApiResource, ListParams};
+use kube::{Api, Client};
 use podgate_document::{Arena, Value};
-use podgate_engine::{PolicySet, Submitter};
+use podgate_engine::PolicySet;
 use podgate_input::{Problem, Progress};
-use podgate_kubernetes::MIRROR_ANNOTATION;
-use podgate_kubernetes::{Kind, Operation, Workloads};
+use podgate_kubernetes::{Kind, Workloads};
 use rayon::prelude::*;
 
-use super::coverage::{Wanted, wanted, wants_more_than_pods};
-use super::discovery::discover;
-use super::pages::Pages;
-use super::{in_time, plainly};
-use crate::runtime;
-
-/// Kinds that only some clusters have, by group.
-const EXTENSIONS: &[(&str, &str)] =
-    &[("argoproj.io", "Rollout"), ("apps.openshift.io", "DeploymentConfig")];
-
-/// Each kind comes before those that it makes, so an object's owner is known when it is met.
-const BUILT_IN: &[(&str, &str)] = &[
-    ("apps", "Deployment"),
-    ("apps", "StatefulSet"),
-    ("apps", "DaemonSet"),
-    ("batch", "CronJob"),
-    ("apps", "ReplicaSet"),
-    ("", "ReplicationController"),
-    ("batch", "Job"),
-    ("", "Pod"),
-];
+use self::kinds::{Matched, is_same_kind, matched_resources, served_resources};
+use self::live::controlling_owner;
+pub use self::live::{Live, LiveName};
+use crate::pages::Pages;
+use crate::{in_time, plainly, runtime};
 
 /// A workload, or a pod that has none. These sort as a reader expects.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -50,37 +36,6 @@ pub struct Identity {
     pub api_version: String,
 }
 
-/// An object of the cluster, as it would be submitted anew.
-#[derive(Clone, Copy)]
-pub struct Live<'a> {
-    /// Holds the object.
-    pub arena: &'a Arena,
-    /// The object.
-    pub object: Value<'a>,
-    /// Whether it belongs to a workload other than itself.
-    pub is_owned: bool,
-    /// For a workload's pod, the user that creates it.
-    pub controller: Option<&'a str>,
-}
-
-impl Live<'_> {
-    /// Who would submit it, if that is known: a workload's controller, or a mirror pod's node.
-    pub fn submitter(&self) -> Option<Submitter> {
-        let owners = self.object.get("metadata").get("ownerReferences").items();
-        let node = owners.iter().find(|owner| Kind::of(**owner).is("", "Node"));
-        let is_mirror =
-            self.object.get("metadata").get("annotations").find(MIRROR_ANNOTATION).is_some();
-        let (user, groups) = match (self.controller, node.filter(|_| is_mirror)) {
-            (Some(controller), _) => (controller.into(), Vec::new()),
-            (None, Some(node)) => {
-                (format!("system:node:{}", node.get("name").text()), vec!["system:nodes".into()])
-            }
-            (None, None) => return None,
-        };
-        Some(Submitter { user, groups, ..Submitter::default() })
-    }
-}
-
 /// One walk over a cluster.
 pub struct Survey<'a> {
     /// Reads its lists.
@@ -90,7 +45,7 @@ pub struct Survey<'a> {
     /// The kinds of workload, owners first, and then pods.
     resources: Vec<ApiResource>,
     /// The other kinds that policies match.
-    others: Vec<ApiResource>,
+    others: Vec<Matched>,
 }
 
 /// The workload of each object that may own others, by [`key`].
@@ -122,7 +77,9 @@ impl<'a> Survey<'a> {
         let matched =
             matched_resources(&self.pages.client, policies, self.pages.namespace.is_some());
         let mut others = runtime().block_on(matched)?;
-        others.retain(|other| !self.resources.iter().any(|known| is_same_kind(known, other)));
+        others.retain(|other| {
+            !self.resources.iter().any(|known| is_same_kind(known, &other.resource))
+        });
         Ok(Self { others, ..self })
     }
 
@@ -139,8 +96,10 @@ impl<'a> Survey<'a> {
         mut gather: impl FnMut(Arc<Identity>, T),
     ) -> Result<Vec<Problem>> {
         let (mut owners, mut problems) = (Owners::default(), Vec::new());
-        for resource in self.resources.iter().chain(&self.others) {
-            let is_other = self.others.contains(resource);
+        let workloads = self.resources.iter().map(|resource| (resource, None));
+        for (resource, other) in
+            workloads.chain(self.others.iter().map(|other| (&other.resource, Some(other))))
+        {
             let is_pod = resource.kind == "Pod";
             let noun = if is_pod { "pods" } else { "objects" };
             let mut progress = None;
@@ -154,7 +113,7 @@ impl<'a> Survey<'a> {
                 });
                 let met: Vec<_> = met.collect();
                 for ((workload, result), item) in met.into_iter().zip(page.items) {
-                    if !is_pod && !is_other {
+                    if !is_pod && other.is_none() {
                         let kind = Kind::new(&resource.api_version, &resource.kind);
                         let name = item.get("metadata").get("name").text();
                         owners.insert(key(&workload.namespace, kind, name), Arc::clone(&workload));
@@ -168,6 +127,10 @@ impl<'a> Survey<'a> {
             match listed.context("cannot be listed") {
                 Ok(()) => {}
                 Err(error) if is_pod => return Err(error.context("pods")),
+                // A tenant's policy must not keep everybody's reports from being written.
+                Err(error) if other.is_some_and(|other| other.is_for_tenants_only) => {
+                    anstream::eprintln!("note: {} are not judged: {error:#}", resource.plural);
+                }
                 Err(error) => {
                     problems.push(Problem::of_file(resource.plural.clone(), format!("{error:#}")));
                 }
@@ -202,8 +165,8 @@ impl<'a> Survey<'a> {
                 api_version,
             })
         };
-        let object = resubmitted(arena, resource, item);
-        let owner = controlling_owner(metadata).filter(|_| !self.others.contains(resource));
+        let live = Live::new(arena, resource, item, self.workloads);
+        let owner = controlling_owner(metadata).filter(|_| self.resources.contains(resource));
         let listed = owner.and_then(|owner| {
             owners.get(&key(namespace, Kind::of(owner), owner.get("name").text()))
         });
@@ -211,66 +174,10 @@ impl<'a> Survey<'a> {
             (Some(workload), _) if is_history(item) => return (Arc::clone(workload), None),
             (Some(workload), _) => (Arc::clone(workload), true),
             (None, Some(owner)) if is_pod => (identity(owner, owner.get("name")), true),
-            _ => (identity(object, metadata.get("name")), false),
+            _ => (identity(live.object, metadata.get("name")), false),
         };
-        let maker = owner.filter(|_| is_pod).and_then(|owner| self.workloads.get(Kind::of(owner)));
-        let controller = maker.map(|maker| maker.controller(arena).name);
-        (workload, Some(Live { arena, object, is_owned, controller }))
+        (workload, Some(Live { is_owned, ..live }))
     }
-}
-
-/// The kinds of workload that this cluster has, owners first.
-async fn served_resources(
-    client: &Client,
-    workloads: &Workloads,
-) -> kube::Result<Vec<ApiResource>> {
-    let served = client.list_api_groups().await?.groups;
-    let mut resources = Vec::new();
-    for (group, kind) in workloads.added().chain(EXTENSIONS.iter().copied()) {
-        let is_new = |known: &ApiResource| known.group != group || known.kind != kind;
-        if served.iter().any(|served| served.name == group)
-            && resources.iter().all(is_new)
-            && !BUILT_IN.contains(&(group, kind))
-        {
-            let found = discovery::group(client, group).await?.resources_by_stability();
-            let mut found = found.into_iter().map(|(resource, _)| resource);
-            resources.extend(found.find(|resource| resource.kind == kind));
-        }
-    }
-    let built_in = BUILT_IN.iter().map(|(group, kind)| GroupVersionKind::gvk(group, "v1", kind));
-    resources.extend(built_in.map(|kind| ApiResource::from_gvk(&kind)));
-    Ok(resources)
-}
-
-/// The kinds whose objects some policy judges as they are written, each in one version.
-async fn matched_resources(
-    client: &Client,
-    policies: &PolicySet,
-    in_namespace: bool,
-) -> Result<Vec<ApiResource>> {
-    let served = if wants_more_than_pods(policies) { discover(client).await? } else { Vec::new() };
-    let mut resources = Vec::new();
-    for Wanted { served, path, operation, .. } in wanted(policies, &served) {
-        if operation == Operation::Create
-            && path == served.resource.plural
-            && served.allows("list")
-            && (served.is_namespaced || !in_namespace)
-            && !resources.iter().any(|known| is_same_kind(known, &served.resource))
-        {
-            resources.push(served.resource.clone());
-        }
-    }
-    Ok(resources)
-}
-
-fn is_same_kind(a: &ApiResource, b: &ApiResource) -> bool {
-    a.group == b.group && a.kind == b.kind
-}
-
-/// A mirror pod's controller is its Node, which is no workload.
-fn controlling_owner(metadata: Value<'_>) -> Option<Value<'_>> {
-    let mut owners = metadata.get("ownerReferences").items().iter().copied();
-    owners.find(|owner| owner.get("controller").is_true() && !Kind::of(*owner).is("", "Node"))
 }
 
 /// An owner reference reaches only within its own namespace.
@@ -292,26 +199,4 @@ fn is_history(object: Value<'_>) -> bool {
                 || status.get("conditions").items().iter().any(ends_job)
         }
     }
-}
-
-/// The item with the kind that a list leaves out, and without what the cluster added once it was
-/// admitted: its status, its field managers, and the node that the scheduler chose.
-fn resubmitted<'a>(arena: &'a Arena, resource: &'a ApiResource, item: Value<'a>) -> Value<'a> {
-    let without = |map: Value<'a>, unwanted| {
-        arena.map(map.entries().iter().copied().filter(|&(key, _)| key != unwanted))
-    };
-    // A binding has no field manager, so a `nodeName` that has one was written by the author.
-    let managers = item.get("metadata").get("managedFields").items();
-    let sets_node =
-        |manager: &Value| manager.get("fieldsV1").get("f:spec").find("f:nodeName").is_some();
-    let was_scheduled =
-        resource.kind == "Pod" && !managers.is_empty() && !managers.iter().any(sets_node);
-    let fields = item.entries().iter().filter_map(|&(key, value)| match key {
-        "apiVersion" | "kind" | "status" => None,
-        "metadata" => Some((key, without(value, "managedFields"))),
-        "spec" if was_scheduled => Some((key, without(value, "nodeName"))),
-        _ => Some((key, value)),
-    });
-    let kind = [("apiVersion", resource.api_version.as_str()), ("kind", resource.kind.as_str())];
-    arena.map(kind.into_iter().map(|(key, value)| (key, value.into())).chain(fields))
 }
