@@ -230,7 +230,7 @@ spec: {podSecurity: {level: baseline}}
 apiVersion: podgate.dev/v1
 kind: PolicyException
 metadata: {name: legacy}
-spec: {rules: [pod-security/host-namespaces], reason: Not moved yet}",
+spec: {rules: [pod-security/host-namespaces], match: {namespaces: ['*']}, reason: Not moved yet}",
     );
     let results = cluster.audit("custom", &["--cluster-policies"], 0);
     let [finding] = results[0]["findings"].as_array().unwrap().as_slice() else {
@@ -251,6 +251,21 @@ pub fn a_suggestion_admits_the_cluster(cluster: &Cluster) {
     let policy = cluster.podgate.run(&args).ok().json_lines();
     let web = policy.iter().filter(|object| object["spec"]["reason"] == "Needed by Deployment web");
     let scopes: Vec<_> = web.map(|exception| &exception["spec"]["match"]).collect();
-    let scope = json!({"namespaces": ["shop"], "podSelector": {"matchLabels": {"app": "web"}}});
+    let scope = json!({"namespaces": ["shop"], "podSelector": {"matchLabels": {"app": "web"}}, "images": ["registry.example/app"]});
     assert_eq!(scopes, [&scope], "one exception serves the template and its three pods");
+}
+
+pub fn a_mirror_pod_is_judged_as_its_node_submits_it(cluster: &Cluster) {
+    cluster.api.namespace("mirrors", &[]);
+    let mut mirror = pod("mirrors", "etcd-a");
+    mirror["metadata"]["annotations"] = json!({"kubernetes.io/config.mirror": "1"});
+    mirror["metadata"]["ownerReferences"] = json!([{"apiVersion": "v1", "kind": "Node", "name": "a", "uid": "1", "controller": true}]);
+    mirror["spec"]["nodeName"] = json!("a");
+    cluster.api.create(&mirror).ok();
+    let policy = "{apiVersion: podgate.dev/v1, kind: PodPolicy, metadata: {name: a},
+        spec: {podSecurity: {level: restricted}, exempt: {groups: ['system:nodes']}}}";
+    cluster.podgate.file("nodes.yaml", policy);
+    cluster.audit("mirrors", &["-p", "nodes.yaml"], 0);
+    cluster.audit("mirrors", &["--level", "restricted"], 1);
+    cluster.api.delete(&path_of(&mirror)).ok();
 }
