@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use podgate_cluster::Client;
+use podgate_cluster::install::{InForce, LoadArgs};
 use podgate_cluster::world::{Asking, World, WorldArgs};
 use podgate_document::Arena;
 use podgate_engine::{Manifest, PolicySet, Submitter, Verdict};
@@ -62,6 +64,22 @@ impl JudgeArgs {
     /// The judge that the flags and `.podgate.yaml` describe.
     pub fn judge(&self) -> anyhow::Result<Judge> {
         self.judge_with(&self.config()?)
+    }
+
+    /// The judge of a cluster's own objects, and the namespaces that its webhook leaves alone.
+    pub fn judge_in(
+        &self,
+        client: &Client,
+        load: &LoadArgs,
+    ) -> anyhow::Result<(Judge, Vec<String>)> {
+        let namespace = self.namespace.as_deref().unwrap_or(client.default_namespace());
+        let InForce { policies, excluded_namespaces } =
+            load.load(&self.policies, client, namespace)?;
+        let world = Arc::new(World::online(&self.world.clone().into(), Some(client.clone()))?);
+        Ok((
+            Judge { policies, submitter: self.requester.submitter(namespace), world },
+            excluded_namespaces,
+        ))
     }
 
     /// The settings of `.podgate.yaml`, less the namespaces that a flag overrules.

@@ -20,8 +20,9 @@ use std::net::IpAddr;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
+pub use kube::Client;
+use kube::Config;
 use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
-use kube::{Client, Config};
 
 pub use self::calls::{FIELD_MANAGER, attempt, cause, in_time, patch_params, plainly, post_params};
 pub use self::mutex::lock;

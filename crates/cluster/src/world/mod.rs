@@ -26,6 +26,7 @@ use self::failures::failure;
 use crate::lock;
 use crate::runtime;
 
+const CACHE_MIB: u16 = 64;
 /// How long a command waits for the look-ups of one decision.
 const PATIENCE: Duration = Duration::from_secs(30);
 
@@ -40,10 +41,16 @@ pub struct WorldArgs {
 #[derive(Clone, Debug, clap::Args)]
 pub struct OnlineArgs {
     /// The most memory for copies of the objects that policies read
-    #[arg(long, value_name = "MIB", default_value = "64", help_heading = "Cluster")]
+    #[arg(long, value_name = "MIB", default_value_t = CACHE_MIB, help_heading = "Cluster")]
     cache_size: u16,
     #[command(flatten)]
     world: WorldArgs,
+}
+
+impl From<WorldArgs> for OnlineArgs {
+    fn from(world: WorldArgs) -> Self {
+        Self { cache_size: CACHE_MIB, world }
+    }
 }
 
 /// Every source of facts, with its caches.

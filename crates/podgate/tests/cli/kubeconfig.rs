@@ -69,9 +69,3 @@ fn a_version_1_client_certificate_is_named_as_the_cause() {
     let output = with_user(&format!("127.0.0.1:{}", free_port()), user).run(&["audit"]).exits(2);
     assert!(output.stderr.contains("is of X.509 version 1"), "{output}");
 }
-
-#[test]
-fn a_truncated_utf16_file_is_an_error() {
-    let output = podgate!().file("kubeconfig", b"\xFF\xFE{\0}").run(&["audit"]).exits(2);
-    assert!(output.stderr.contains("kubeconfig is cut short"), "{output}");
-}

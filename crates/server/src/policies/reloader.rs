@@ -82,7 +82,11 @@ impl Reloader {
             self.fallback =
                 Some(state).filter(|state| state.revision == self.outputs.settings.revision);
         }
-        let (mut has_new_files, mut is_first) = (false, true);
+        // With no cluster, nothing adds to the files, whose set the webhook has started with.
+        if self.inputs.watches.is_none() {
+            self.enforce(self.outputs.webhook.policies.load_full(), State::default());
+        }
+        let (mut has_new_files, mut is_first) = (false, self.in_force.is_none());
         loop {
             let Inputs { watches, needs_crds, .. } = &mut self.inputs;
             let (resources, is_complete) =
@@ -149,7 +153,7 @@ impl Reloader {
             policies: self.lines(&loaded),
             ..self.outputs.settings.clone()
         };
-        self.enforce(loaded.set, state);
+        self.enforce(loaded.set.into(), state);
         !has_new_fault
     }
 
@@ -160,7 +164,7 @@ impl Reloader {
             state.resources.iter().map(|(uid, old)| File::embedded(uid, old.document.to_string())),
         );
         if let Ok(set) = args.compile(&files, namespace) {
-            self.enforce(set, State { action: args.action, ..state });
+            self.enforce(set.into(), State { action: args.action, ..state });
         }
     }
 
@@ -189,8 +193,8 @@ impl Reloader {
     }
 
     /// Puts a set into force, logs it, and updates its metrics.
-    fn enforce(&mut self, set: PolicySet, state: State) {
-        let (set, webhook) = (Arc::new(set), &self.outputs.webhook);
+    fn enforce(&mut self, set: Arc<PolicySet>, state: State) {
+        let webhook = &self.outputs.webhook;
         webhook.policies.store(Arc::clone(&set));
         set.notes().iter().for_each(|note| tracing::warn!(note));
         for (resource, outcome) in

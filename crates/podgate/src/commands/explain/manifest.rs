@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
 use foldhash::HashMap;
-use podgate_check::batch::{Judge, Read};
-use podgate_document::{Change, Path, Step, diff};
+use podgate_check::batch::Judge;
+use podgate_document::{Arena, Change, Path, Step, diff};
 use podgate_engine::facts::Unanswered;
 use podgate_engine::{Finding, Pending, Verdict};
 use podgate_formats::psp_scc;
@@ -23,10 +23,9 @@ impl Outline {
     }
 }
 
-pub fn explain(judge: &Judge, read: Read<'_>, verdict: &Verdict<'_>) -> String {
+pub fn explain(judge: &Judge, arena: &Arena, place: &str, verdict: &Verdict<'_>) -> String {
     let (request, decision) = (&verdict.request, &verdict.decision);
     let mut out = Outline::default();
-    let place = format!("{}:{}", read.file.name, read.place(verdict.manifest.path).position().line);
     let name = [request.namespace, request.name].join("/");
     let outcome = if decision.allowed() { "admitted" } else { "denied" };
     out.line(
@@ -36,7 +35,7 @@ pub fn explain(judge: &Judge, read: Read<'_>, verdict: &Verdict<'_>) -> String {
 
     let facts = judge.asking();
     let explanations = facts.settle(|| {
-        match psp_scc::explain(read.arena, &judge.policies, &decision.trace, &facts) {
+        match psp_scc::explain(arena, &judge.policies, &decision.trace, &facts) {
             Err(Unanswered::Pending) => Err(Pending),
             // A failed look-up is among the decision's own findings.
             answer => Ok(answer.unwrap_or_default()),
@@ -44,7 +43,7 @@ pub fn explain(judge: &Judge, read: Read<'_>, verdict: &Verdict<'_>) -> String {
     });
     policies(&mut out, verdict, &explanations);
     explanations.iter().for_each(|explanation| candidates(&mut out, explanation));
-    changes(&mut out, read, verdict);
+    changes(&mut out, arena, verdict);
     out.0
 }
 
@@ -132,8 +131,8 @@ fn candidates(out: &mut Outline, explanation: &Explanation<'_>) {
 }
 
 /// What `podgate mutate` would change, and the policies behind each change.
-fn changes(out: &mut Outline, read: Read<'_>, verdict: &Verdict<'_>) {
-    let changes = diff(read.arena, verdict.manifest.written, verdict.edited(read.arena));
+fn changes(out: &mut Outline, arena: &Arena, verdict: &Verdict<'_>) {
+    let changes = diff(arena, verdict.manifest.written, verdict.edited(arena));
     if changes.is_empty() || !verdict.decision.allowed() {
         return;
     }
@@ -142,7 +141,7 @@ fn changes(out: &mut Outline, read: Read<'_>, verdict: &Verdict<'_>) {
     let mut authors = HashMap::<_, Vec<_>>::default();
     for change in verdict.changes() {
         change
-            .fields(read.arena)
+            .fields(arena)
             .for_each(|field| authors.entry(field).or_default().push(change.policy));
     }
     for change in changes {

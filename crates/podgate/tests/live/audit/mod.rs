@@ -25,6 +25,7 @@ fn a_cluster_is_audited_with_only_the_documented_role() {
         workloads::a_mirror_pod_is_judged_as_its_kubelet_submitted_it,
         workloads::a_long_list_is_paged_and_agrees_with_check,
         workloads::a_mirror_pod_is_judged_as_its_node_submits_it,
+        workloads::a_live_object_is_explained,
         workloads::other_kinds_own_pods_too,
         workloads::what_cannot_be_seen_is_an_error,
         workloads::a_suggestion_admits_the_cluster,

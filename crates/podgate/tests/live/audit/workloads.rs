@@ -259,7 +259,8 @@ pub fn a_mirror_pod_is_judged_as_its_node_submits_it(cluster: &Cluster) {
     cluster.api.namespace("mirrors", &[]);
     let mut mirror = pod("mirrors", "etcd-a");
     mirror["metadata"]["annotations"] = json!({"kubernetes.io/config.mirror": "1"});
-    mirror["metadata"]["ownerReferences"] = json!([{"apiVersion": "v1", "kind": "Node", "name": "a", "uid": "1", "controller": true}]);
+    mirror["metadata"]["ownerReferences"] =
+        json!([{"apiVersion": "v1", "kind": "Node", "name": "a", "uid": "1", "controller": true}]);
     mirror["spec"]["nodeName"] = json!("a");
     cluster.api.create(&mirror).ok();
     let policy = "{apiVersion: podgate.dev/v1, kind: PodPolicy, metadata: {name: a},
@@ -268,4 +269,19 @@ pub fn a_mirror_pod_is_judged_as_its_node_submits_it(cluster: &Cluster) {
     cluster.audit("mirrors", &["-p", "nodes.yaml"], 0);
     cluster.audit("mirrors", &["--level", "restricted"], 1);
     cluster.api.delete(&path_of(&mirror)).ok();
+}
+
+pub fn a_live_object_is_explained(cluster: &Cluster) {
+    cluster.api.namespace("explained", &[]);
+    let agent = cluster.api.create(&with_host_pid(pod("explained", "agent.v1"))).ok();
+    let podgate = podgate!().kubeconfig(cluster.api);
+    let explain = |name| podgate.run(&["explain", name, "-n", "explained", "--level", "baseline"]);
+    for name in ["pod/agent.v1", "po/agent.v1", "Pods/agent.v1"] {
+        let text = explain(name).exits(1).stdout;
+        assert!(text.starts_with("Pod explained/agent.v1 (in the cluster): denied"), "{text}");
+        assert!(text.contains("pod-security/host-namespaces"), "{text}");
+    }
+    assert!(explain("deploy/agent").exits(2).stderr.contains(r#""agent" not found"#));
+    assert!(explain("runs.example.org/a").exits(2).stderr.contains("has no resource `runs`"));
+    cluster.api.delete(&path_of(&agent)).ok();
 }
