@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use podgate_cluster::Client;
 use podgate_cluster::install::{InForce, LoadArgs};
-use podgate_cluster::world::{Asking, World, WorldArgs};
+use podgate_cluster::world::{DecisionFacts, World, WorldArgs};
 use podgate_document::Arena;
 use podgate_engine::{Manifest, PolicySet, Submitter, Verdict};
 use podgate_input::PolicyArgs;
@@ -75,7 +75,9 @@ impl JudgeArgs {
         let namespace = self.namespace.as_deref().unwrap_or(client.default_namespace());
         let InForce { policies, excluded_namespaces } =
             load.load(&self.policies, client, namespace)?;
-        let world = Arc::new(World::online(&self.world.clone().into(), Some(client.clone()))?);
+        let world = Arc::new(
+            World::online(&self.world.clone().into(), Some(client.clone()))?.for_command(),
+        );
         Ok((
             Judge { policies, submitter: self.requester.submitter(namespace), world },
             excluded_namespaces,
@@ -117,16 +119,16 @@ impl Judge {
         manifests: &[Manifest<'_>],
         visit: impl FnOnce(&[Verdict<'_>]) -> T,
     ) -> T {
-        let askers: Vec<_> = manifests.iter().map(|_| self.asking()).collect();
-        let verdicts = manifests.iter().zip(&askers);
+        let facts_of_each: Vec<_> = manifests.iter().map(|_| self.facts()).collect();
+        let verdicts = manifests.iter().zip(&facts_of_each);
         visit(&Vec::from_iter(
             verdicts.map(|(&manifest, facts)| self.verdict(arena, manifest, facts)),
         ))
     }
 
     /// Each manifest has its own time for look-ups, as each would be its own request.
-    pub fn asking(&self) -> Asking<'_> {
-        self.world.asking(&self.policies)
+    pub fn facts(&self) -> DecisionFacts<'_> {
+        self.world.facts(&self.policies)
     }
 
     /// The verdict on one manifest.
@@ -134,7 +136,7 @@ impl Judge {
         &'a self,
         arena: &'a Arena,
         manifest: Manifest<'a>,
-        facts: &'a Asking<'a>,
+        facts: &'a DecisionFacts<'a>,
     ) -> Verdict<'a> {
         variables::judge(arena, manifest, |manifest| {
             facts.settle(|| self.policies.judge(arena, manifest, &self.submitter, facts))

@@ -99,7 +99,7 @@ pub fn mended<'a>(
         documents.flat_map(|document| Read { arena: &scratch, file, document }.applied());
     let keep = |value: Value<'_>| podgate_document::Stored::new(value).open(arena);
     let mend = |manifest| {
-        let facts = judge.asking();
+        let facts = judge.facts();
         let verdict = judge.verdict(&scratch, manifest, &facts);
         let (built, is_allowed) = (keep(verdict.manifest.written), verdict.decision.allowed());
         let object = Object { built, is_allowed, within_reach: built, wholly: built };

@@ -9,7 +9,7 @@ use super::safe::safe_part;
 use crate::batch::Judge;
 use crate::report::offered_fix;
 use crate::variables;
-use podgate_cluster::world::Asking;
+use podgate_cluster::world::DecisionFacts;
 
 /// Policies' changes take a round and findings' fixes another, and either can call for more.
 const MOST_ROUNDS: usize = 8;
@@ -24,7 +24,7 @@ pub struct Mended<'a> {
 pub struct Mender<'a> {
     pub judge: &'a Judge,
     pub arena: &'a Arena,
-    pub facts: &'a Asking<'a>,
+    pub facts: &'a DecisionFacts<'a>,
 }
 
 impl<'a> Mender<'a> {

@@ -179,10 +179,10 @@ fn fix_document(
     may_be_patch: bool,
 ) -> Result<Fixed, Problem> {
     let (arena, manifests) = (read.arena, read.applied()?);
-    let askers: Vec<_> = manifests.iter().map(|_| judge.asking()).collect();
+    let facts_of_each: Vec<_> = manifests.iter().map(|_| judge.facts()).collect();
     let (mut fixed, mut draft, mut made) =
         (Fixed::new(read.file), Draft::new(read.document.value), 0);
-    for (&manifest, facts) in manifests.iter().zip(&askers) {
+    for (&manifest, facts) in manifests.iter().zip(&facts_of_each) {
         let verdict = judge.verdict(arena, manifest, facts);
         if may_be_patch && unjudged::is_patch(manifest.object, verdict.templates) {
             continue;

@@ -10,7 +10,7 @@ use k8s_openapi::api::authorization::v1::{
 use kube::api::{Api, PostParams};
 use podgate_engine::facts::{Access, Answer, Authorizer, Permission, Unanswered};
 
-use super::Asking;
+use super::DecisionFacts;
 use super::memo::Memo;
 
 /// A new or revoked grant takes effect within this time.
@@ -34,7 +34,7 @@ impl ClusterAccess {
     /// The permission for each of `names`, cached as one answer.
     fn ask(
         &self,
-        asking: &Asking<'_>,
+        facts: &DecisionFacts<'_>,
         access: &Access<'_>,
         names: &[&str],
     ) -> Answer<Arc<[Permission]>> {
@@ -47,7 +47,7 @@ impl ClusterAccess {
             let most = MAX_QUESTION_BYTES >> 10;
             return Err(Unanswered::Failed(format!("an access review is larger than {most} KiB")));
         };
-        self.answers.get(asking, &question, || {
+        self.answers.get(facts, &question, || {
             let reviews: Vec<_> =
                 names.iter().map(|name| review(&Access { name, ..*access })).collect();
             let api = self.api.clone();
@@ -101,7 +101,7 @@ async fn send(
 }
 
 /// In a cluster only the cluster grants, so that what is revoked there is revoked.
-impl Authorizer for Asking<'_> {
+impl Authorizer for DecisionFacts<'_> {
     fn authorize(&self, access: &Access<'_>) -> Answer<Permission> {
         let Some(cluster) = &self.world.access else { return self.offline.authorize(access) };
         Ok(cluster.ask(self, access, &[access.name])?.first().cloned().unwrap_or_default())

@@ -10,7 +10,7 @@ use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 use podgate_engine::facts::Answer;
 
-use super::Asking;
+use super::DecisionFacts;
 use super::failures::failure;
 use crate::lock;
 use crate::runtime;
@@ -38,13 +38,18 @@ impl<K: Hash + Eq + Clone + Send + 'static, V: Clone + Send + 'static> Memo<K, V
     }
 
     /// The answer for `key`, or `Pending` while `load` fetches it.
-    pub fn get<Q, F>(&self, asking: &Asking<'_>, key: &Q, load: impl FnOnce() -> F) -> Answer<V>
+    pub fn get<Q, F>(
+        &self,
+        facts: &DecisionFacts<'_>,
+        key: &Q,
+        load: impl FnOnce() -> F,
+    ) -> Answer<V>
     where
         Q: Hash + Eq + ToOwned<Owned = K> + ?Sized,
         K: Borrow<Q>,
         F: Future<Output = Result<V, String>> + Send + 'static,
     {
-        let started = asking.started();
+        let started = facts.started();
         let mut slots = lock(&self.slots);
         let done = match slots.get(key) {
             Some(Slot::Loaded { result, expires }) if *expires >= started => {
@@ -62,7 +67,7 @@ impl<K: Hash + Eq + Clone + Send + 'static, V: Clone + Send + 'static> Memo<K, V
             }
         };
         drop(slots);
-        asking.wait_for(self.source, done.boxed())
+        facts.wait_for(self.source, done.boxed())
     }
 
     fn spawn(
@@ -119,8 +124,8 @@ mod tests {
     {
         let policies = PolicyArgs::default().load("default").unwrap();
         let world = World::offline(&WorldArgs::default()).unwrap();
-        let asking = world.asking(&policies).until(Instant::now() + patience);
-        asking.settle(|| match memo.get(&asking, &key, &load) {
+        let facts = world.facts(&policies).until(Instant::now() + patience);
+        facts.settle(|| match memo.get(&facts, &key, &load) {
             Err(Unanswered::Pending) => Err(Pending),
             answer => Ok(answer),
         })

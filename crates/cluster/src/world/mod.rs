@@ -62,7 +62,7 @@ pub struct World {
 }
 
 /// One decision's view of the world. It remembers the look-ups that the decision waits for.
-pub struct Asking<'a> {
+pub struct DecisionFacts<'a> {
     world: &'a World,
     offline: Offline<'a>,
     /// Set by the first look-up. An answer that was good then stays good for this decision.
@@ -99,9 +99,9 @@ impl World {
     }
 
     /// The facts for one decision under `policies`.
-    pub fn asking<'a>(&'a self, policies: &'a PolicySet) -> Asking<'a> {
+    pub fn asking<'a>(&'a self, policies: &'a PolicySet) -> DecisionFacts<'a> {
         let offline = Offline { policies, now: Timestamp::now() };
-        Asking {
+        DecisionFacts {
             world: self,
             offline,
             started: OnceLock::new(),
@@ -112,7 +112,7 @@ impl World {
     }
 }
 
-impl Asking<'_> {
+impl DecisionFacts<'_> {
     /// After `deadline`, look-ups that are still under way count as failed.
     pub fn until(self, deadline: Instant) -> Self {
         Self { deadline: Some(deadline), ..self }
@@ -164,7 +164,7 @@ impl Asking<'_> {
     }
 }
 
-impl Facts for Asking<'_> {
+impl Facts for DecisionFacts<'_> {
     fn now(&self) -> Timestamp {
         self.offline.now
     }

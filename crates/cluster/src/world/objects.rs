@@ -14,7 +14,7 @@ use super::cache::Cache;
 use super::failures::failure;
 use super::memo::Memo;
 use super::watch::Watch;
-use super::{Asking, Collection, World};
+use super::{Collection, DecisionFacts, World};
 use crate::discovery::{Served, discover};
 use crate::names::is_segment;
 use crate::{cause, lock};
@@ -50,7 +50,7 @@ impl ClusterObjects {
 
     fn cached(
         &self,
-        asking: &Asking<'_>,
+        facts: &DecisionFacts<'_>,
         kind: Kind<'_>,
         namespace: &str,
         name: &str,
@@ -60,19 +60,19 @@ impl ClusterObjects {
         }
         let found = (lock(&self.cache).watch(kind, namespace, Some(name)))
             .and_then(|watch| watch.read(|all| all.get(namespace, name).cloned()));
-        found.map_or_else(|| self.get(asking, kind, namespace, name), Ok)
+        found.map_or_else(|| self.get(facts, kind, namespace, name), Ok)
     }
 
     fn cached_list(
         &self,
-        asking: &Asking<'_>,
+        facts: &DecisionFacts<'_>,
         kind: Kind<'_>,
         namespace: &str,
     ) -> Answer<Vec<Stored>> {
         let watch = lock(&self.cache).watch(kind, namespace, None).cloned();
         if let Some(watch) = watch {
             if let Some(listed) = watch.first_list() {
-                return asking.wait_for(SOURCE, listed.boxed());
+                return facts.wait_for(SOURCE, listed.boxed());
             }
             if let Some(all) = watch.read(|all| all.within(namespace).cloned().collect()) {
                 return Ok(all);
@@ -81,12 +81,12 @@ impl ClusterObjects {
                 return Err(failure(SOURCE, format!("cannot list {}: {cause}", watch.collection)));
             }
         }
-        self.list(asking, &Collection::new(kind, namespace))
+        self.list(facts, &Collection::new(kind, namespace))
     }
 
     fn get(
         &self,
-        asking: &Asking<'_>,
+        facts: &DecisionFacts<'_>,
         kind: Kind<'_>,
         namespace: &str,
         name: &str,
@@ -96,7 +96,7 @@ impl ClusterObjects {
             return Ok(None);
         }
         let key = (Collection::new(kind, namespace), name.to_owned());
-        self.gets.get(asking, &key, || {
+        self.gets.get(facts, &key, || {
             let (client, (collection, name)) = (self.client.clone(), key.clone());
             async move {
                 let found = async { collection.api(client).await?.get_opt(&name).await }.await;
@@ -108,8 +108,8 @@ impl ClusterObjects {
         })
     }
 
-    fn list(&self, asking: &Asking<'_>, collection: &Collection) -> Answer<Vec<Stored>> {
-        self.lists.get(asking, collection, || {
+    fn list(&self, facts: &DecisionFacts<'_>, collection: &Collection) -> Answer<Vec<Stored>> {
+        self.lists.get(facts, collection, || {
             let (client, collection) = (self.client.clone(), collection.clone());
             async move {
                 let listed = list_in_pages(client, &collection).await;
@@ -145,7 +145,7 @@ impl World {
     }
 }
 
-impl Asking<'_> {
+impl DecisionFacts<'_> {
     /// The cluster, if there is one and it could have this namespace.
     fn cluster_with(&self, namespace: &str) -> Option<&ClusterObjects> {
         self.world.objects.as_ref().filter(|_| namespace.is_empty() || is_segment(namespace))
@@ -153,7 +153,7 @@ impl Asking<'_> {
 }
 
 /// Objects given with the policies come before the cluster's, except for Namespaces.
-impl ObjectStore for Asking<'_> {
+impl ObjectStore for DecisionFacts<'_> {
     fn has_cluster(&self) -> bool {
         self.world.objects.is_some()
     }

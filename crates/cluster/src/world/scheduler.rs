@@ -6,7 +6,7 @@ use anyhow::Context;
 use podgate_engine::facts::{Answer, Scheduler, Unanswered};
 use serde::Deserialize;
 
-use super::Asking;
+use super::DecisionFacts;
 use super::memo::Memo;
 use super::reply::body_within;
 
@@ -33,7 +33,7 @@ impl SchedulerClient {
     }
 }
 
-impl Scheduler for Asking<'_> {
+impl Scheduler for DecisionFacts<'_> {
     fn objection(&self, address: &str, queues: &str) -> Answer<Option<String>> {
         let Some(client) = &self.world.scheduler else { return Ok(None) };
         let key = (address.to_owned(), queues.to_owned());

@@ -133,7 +133,7 @@ impl<W: Write> Reviewer<W> {
     }
 
     fn answer<'a>(&self, arena: &'a Arena, review: Value<'a>) -> Result<Vec<u8>, Invalid<'a>> {
-        let facts = self.world.asking(&self.policies);
+        let facts = self.world.facts(&self.policies);
         if is_review(review) {
             let answer =
                 facts.settle(|| answer_review(arena, &self.policies, review, &self.caller, &facts));

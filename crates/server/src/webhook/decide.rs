@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use hyper::StatusCode;
 use podgate_cluster::install::{PROBE_ANSWER, PROBE_POD};
-use podgate_cluster::world::Asking;
+use podgate_cluster::world::DecisionFacts;
 use podgate_document::{Arena, Node, ReadError, ReadErrorKind, Room, read_json_within};
 use podgate_engine::{Origin, Pending, Phase, PolicySet, Reason, Response};
 use podgate_kubernetes::Request;
@@ -37,7 +37,7 @@ impl Endpoint {
 struct Call<'a> {
     webhook: &'a Webhook,
     policies: &'a PolicySet,
-    facts: &'a Asking<'a>,
+    facts: &'a DecisionFacts<'a>,
     endpoint: Endpoint,
     body: &'a str,
     started: Instant,
@@ -65,7 +65,7 @@ pub async fn decide(
     let body = str::from_utf8(body)
         .map_err(|error| Refusal::bad_request(format_args!("not UTF-8: {error}")))?;
     let policies = webhook.policies.load_full();
-    let facts = webhook.world.asking(&policies).until(after_eighths(6));
+    let facts = webhook.world.facts(&policies).until(after_eighths(6));
     let call = Call { webhook, policies: &policies, facts: &facts, endpoint, body, started };
     let is_costly = body.len() > QUICK_BODY_BYTES || endpoint == Endpoint::VetPolicy;
     let mut lane = if is_costly { Lane::Large } else { Lane::Quick };

@@ -9,7 +9,7 @@ use podgate_signatures::Statements;
 
 use super::client::Unanswerable;
 use crate::lock;
-use crate::world::Asking;
+use crate::world::DecisionFacts;
 use crate::world::failures::failure;
 use crate::world::memo::Memo;
 
@@ -66,7 +66,7 @@ impl<V: Weighed> Answers<V> {
     /// try has just failed.
     pub fn get<F>(
         &self,
-        asking: &Asking<'_>,
+        facts: &DecisionFacts<'_>,
         key: &str,
         lifetimes: Lifetimes,
         load: impl FnOnce(bool) -> F,
@@ -74,7 +74,7 @@ impl<V: Weighed> Answers<V> {
     where
         F: Future<Output = Result<V, Unanswerable>> + Send + 'static,
     {
-        let started = asking.started();
+        let started = facts.started();
         let entry = lock(&self.entries).get(key);
         if let Some(reply) = entry.fresh(started, lifetimes) {
             return Ok(reply);
@@ -84,7 +84,7 @@ impl<V: Weighed> Answers<V> {
         }
         let is_failing = entry.failure.as_ref().is_some_and(|(at, _)| at.elapsed() < FAILING_TIME);
         let is_brief = is_failing && entry.last_good(lifetimes.grace).is_some();
-        match self.under_way.get(asking, key, || self.refresh(key, load(is_failing), is_brief)) {
+        match self.under_way.get(facts, key, || self.refresh(key, load(is_failing), is_brief)) {
             Err(Unanswered::Pending) => Err(Unanswered::Pending),
             Err(Unanswered::Failed(cause)) => entry.fall_back(cause, lifetimes.grace),
             // A look-up has ended since this decision began.

@@ -29,7 +29,7 @@ use self::client::{Client, LookUp, Question, Repository};
 use self::pull_secrets::PullSecrets;
 use self::signatures::Signatures;
 use self::tags::Tag;
-use super::Asking;
+use super::DecisionFacts;
 
 /// How long a server keeps an answer, and so how long a moved tag can go unnoticed.
 const SERVER_CACHE_SECONDS: u32 = 60;
@@ -86,7 +86,7 @@ impl Registries {
     }
 }
 
-impl Registry for Asking<'_> {
+impl Registry for DecisionFacts<'_> {
     fn digest(&self, image: &Reference<'_>, puller: &Puller<'_>) -> Answer<Reply<Arc<str>>> {
         let Registries { client: Some(client), digests, .. } = &self.world.registries else {
             return self.offline.digest(image, puller);
@@ -130,7 +130,7 @@ struct Topic<'a> {
     refusal: Duration,
 }
 
-impl Asking<'_> {
+impl DecisionFacts<'_> {
     fn ask_registry<Q: Question<Answer: Weighed>>(
         &self,
         client: &Arc<Client>,

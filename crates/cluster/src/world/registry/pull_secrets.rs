@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::credentials::{Config, Login};
 use crate::cause;
 use crate::names::is_segment;
-use crate::world::Asking;
+use crate::world::DecisionFacts;
 use crate::world::memo::Memo;
 
 const MAX_SECRETS: usize = 16;
@@ -50,12 +50,17 @@ impl PullSecrets {
         }
     }
 
-    pub fn of(&self, asking: &Asking<'_>, puller: &Puller<'_>, repository: &str) -> Answer<Tenant> {
+    pub fn of(
+        &self,
+        facts: &DecisionFacts<'_>,
+        puller: &Puller<'_>,
+        repository: &str,
+    ) -> Answer<Tenant> {
         let (namespace, mut tenant) = (puller.namespace, Tenant::default());
         let inherited = match puller.service_account {
             Some(name) => {
                 let place = ["ServiceAccount", namespace, name];
-                self.read(asking, &self.accounts, place, secret_names)?.ok()
+                self.read(facts, &self.accounts, place, secret_names)?.ok()
             }
             None => None,
         };
@@ -63,7 +68,7 @@ impl PullSecrets {
         let names = puller.secrets.iter().copied().chain(inherited).take(MAX_SECRETS);
         // All are asked for before any is waited for.
         let read =
-            |name| (name, self.read(asking, &self.secrets, ["Secret", namespace, name], config));
+            |name| (name, self.read(facts, &self.secrets, ["Secret", namespace, name], config));
         for (name, config) in names.map(read).collect::<Vec<_>>() {
             match config? {
                 Ok(config) => {
@@ -84,13 +89,12 @@ impl PullSecrets {
     /// An object that was loaded with the policies, else the cluster's.
     fn read<T: Send + Sync + 'static>(
         &self,
-        asking: &Asking<'_>,
+        facts: &DecisionFacts<'_>,
         memo: &Memo<String, Read<T>>,
         [kind, namespace, name]: [&str; 3],
         make: fn(&Value) -> Result<T, String>,
     ) -> Answer<Read<T>> {
-        if let Some(loaded) =
-            asking.offline.policies.loaded().get(Kind::core(kind), namespace, name)
+        if let Some(loaded) = facts.offline.policies.loaded().get(Kind::core(kind), namespace, name)
         {
             let object = serde_json::from_str(loaded.as_json()).unwrap_or_default();
             return Ok(make(&object).map(Arc::new));
@@ -100,7 +104,7 @@ impl PullSecrets {
         else {
             return Ok(Err("it is not among the loaded objects".into()));
         };
-        let answer = memo.get(asking, &[namespace, name].join("/"), || {
+        let answer = memo.get(facts, &[namespace, name].join("/"), || {
             let resource = ApiResource::from_gvk(&GroupVersionKind::gvk("", "v1", kind));
             let api = Api::<DynamicObject>::namespaced_with(cluster.clone(), namespace, &resource);
             let name = name.to_owned();

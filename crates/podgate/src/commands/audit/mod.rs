@@ -96,7 +96,7 @@ impl Args {
 
     fn judge(&self, live: Live<'_>, policies: &PolicySet, world: &World) -> Option<Seen> {
         let submitter = live.submitter().unwrap_or_else(|| self.requester.submitter("default"));
-        let (manifest, facts) = (Manifest::of(live.object), world.asking(policies));
+        let (manifest, facts) = (Manifest::of(live.object), world.facts(policies));
         let verdict = facts.settle(|| policies.judge(live.arena, manifest, &submitter, &facts));
         verdict.decision.judged.then(|| Seen::new(&verdict, live.is_owned))
     }

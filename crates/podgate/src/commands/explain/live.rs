@@ -26,7 +26,7 @@ pub fn explain(args: &Args, name: &LiveName<'_>) -> anyhow::Result<Status> {
         submitter: live.submitter().unwrap_or_else(|| judge.submitter.clone()),
         world: judge.world.clone(),
     };
-    let facts = judge.asking();
+    let facts = judge.facts();
     // Not the judge's own verdict, which would read `${NAME}` as one of Flux's variables.
     let verdict = facts.settle(|| {
         judge.policies.judge(&arena, Manifest::of(live.object), &judge.submitter, &facts)

@@ -33,7 +33,7 @@ pub fn explain(judge: &Judge, arena: &Arena, place: &str, verdict: &Verdict<'_>)
         format_args!("{} {} ({place}): {outcome}", request.kind.name, name.trim_matches('/')),
     );
 
-    let facts = judge.asking();
+    let facts = judge.facts();
     let explanations = facts.settle(|| {
         match psp_scc::explain(arena, &judge.policies, &decision.trace, &facts) {
             Err(Unanswered::Pending) => Err(Pending),

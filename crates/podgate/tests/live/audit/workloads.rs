@@ -166,8 +166,7 @@ pub fn a_long_list_is_paged_and_agrees_with_check(cluster: &Cluster) {
     };
     let checked = podgate!()
         .stdin(json_lines(&written))
-        .arg("--kubernetes-version=1.34")
-        .run(&["check", "-o", "json"])
+        .run(&["check", "--kubernetes-version=1.34", "-o", "json"])
         .exits(1);
     let audited = said(&cluster.audit("many", &[], 1));
     assert_eq!(audited.len(), written.len());
