@@ -101,7 +101,10 @@ impl<'a> Live<'a> {
     /// Who would submit it, if that is known: a workload's controller, or a mirror pod's node.
     pub fn submitter(&self) -> Option<Submitter> {
         let owners = self.object.get("metadata").get("ownerReferences").items();
-        let node = owners.iter().find(|owner| Kind::of(**owner).is("", "Node"));
+        let node = owners.iter().find(|owner| {
+            Kind::of(**owner).is("", "Node")
+                && owner.get("name") == self.object.get("spec").get("nodeName")
+        });
         let is_mirror =
             self.object.get("metadata").get("annotations").find(MIRROR_ANNOTATION).is_some();
         let (user, groups) = match (self.controller, node.filter(|_| is_mirror)) {

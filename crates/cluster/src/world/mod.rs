@@ -99,7 +99,7 @@ impl World {
     }
 
     /// The facts for one decision under `policies`.
-    pub fn asking<'a>(&'a self, policies: &'a PolicySet) -> DecisionFacts<'a> {
+    pub fn facts<'a>(&'a self, policies: &'a PolicySet) -> DecisionFacts<'a> {
         let offline = Offline { policies, now: Timestamp::now() };
         DecisionFacts {
             world: self,
