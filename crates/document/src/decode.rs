@@ -3,7 +3,9 @@
 use std::fmt;
 
 use serde::de::value::{BorrowedStrDeserializer, MapAccessDeserializer};
-use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::de::{
+    self, DeserializeSeed, Deserializer, Expected, MapAccess, SeqAccess, Unexpected, Visitor,
+};
 use serde::{Deserialize, forward_to_deserialize_any};
 
 use crate::{Node, Path, Value};
@@ -55,6 +57,25 @@ impl std::error::Error for Invalid<'_> {}
 impl de::Error for Invalid<'_> {
     fn custom<T: fmt::Display>(message: T) -> Self {
         Self { path: Path::ROOT, message: message.to_string() }
+    }
+
+    fn invalid_type(found: Unexpected<'_>, wanted: &dyn Expected) -> Self {
+        match (found, wanted.to_string().as_str()) {
+            // YAML reads `no` and `1.10` as something else than their author meant.
+            (
+                Unexpected::Bool(_)
+                | Unexpected::Signed(_)
+                | Unexpected::Unsigned(_)
+                | Unexpected::Float(_),
+                "a string" | "a borrowed string",
+            ) => Self::custom(format_args!(
+                "invalid type: {found}, expected a string; put it in quotes"
+            )),
+            (_, wanted) => Self::custom(format_args!(
+                "invalid type: {found}, expected {}",
+                wanted.replace("borrowed ", "")
+            )),
+        }
     }
 
     fn unknown_field(field: &str, known: &'static [&'static str]) -> Self {

@@ -14,7 +14,7 @@ pub use catalog::{LOOK_UP_FAILED, RULES};
 pub(crate) use catalog::{MALFORMED, OF_KUBERNETES};
 use foldhash::HashSet;
 use podgate_document::{Arena, Value};
-use podgate_kubernetes::Request;
+use podgate_kubernetes::{Request, api};
 pub(crate) use workload::Prediction;
 
 use self::api_server::BuiltIn;
@@ -76,6 +76,8 @@ pub(crate) struct Pipeline<'a> {
     arena_bytes: usize,
     /// Set for a new pod that no API server has handed over.
     built_in: Option<BuiltIn<'a>>,
+    /// Whether this is a copy of the request, for the policies that are on trial.
+    is_trial: bool,
 }
 
 impl<'a> Pipeline<'a> {
@@ -108,6 +110,7 @@ impl<'a> Pipeline<'a> {
             result: object,
             arena_bytes: arena.capacity(),
             built_in: None,
+            is_trial: false,
         })
     }
 
@@ -142,6 +145,7 @@ impl<'a> Pipeline<'a> {
             self.prepare_for_create(submitted);
         }
         self.validate(&refused)?;
+        self.run_trial()?;
         self.judge_binding()?;
         self.judge_templates(templates, submitted)
     }
@@ -165,12 +169,42 @@ impl<'a> Pipeline<'a> {
     }
 
     fn validate(&mut self, refused: &[&Compiled]) -> Result<(), Pending> {
-        let earlier = self.edits.findings.list.len();
+        let (earlier, is_trial) = (self.edits.findings.list.len(), self.is_trial);
         // A rule that has denied the request would only say so again.
         self.run_each(0, Hook::Validate, |rule| {
-            !refused.iter().any(|&other| std::ptr::eq(rule, other))
+            rule.policy.is_on_trial == is_trial
+                && !refused.iter().any(|&other| std::ptr::eq(rule, other))
         })?;
         self.drop_repeats(earlier);
+        Ok(())
+    }
+
+    /// Reports what the policies on trial would deny once they had made their own changes.
+    fn run_trial(&mut self) -> Result<(), Pending> {
+        if !self.view.policies.has_trials() {
+            return Ok(());
+        }
+        let (arena, object) = (self.view.arena, self.edits.object);
+        let mut trial = Self { is_trial: true, ..Self::new(self.view.clone())? };
+        trial.edits.findings.of_owner = self.edits.findings.of_owner;
+        let refused = trial.mutate()?;
+        if !trial.has_outgrown_memory() {
+            if !trial.edits.object.is_shared_with(object) {
+                trial.set_object(api::with_defaults(
+                    arena,
+                    self.view.release(),
+                    trial.edits.object,
+                ));
+            }
+            trial.validate(&refused)?;
+        }
+        let Decision { findings, audit_annotations, judged, mut trace, .. } = trial.finish();
+        self.trace.append(&mut trace);
+        self.edits.findings.judged |= judged;
+        self.edits.findings.extend(findings);
+        audit_annotations
+            .into_iter()
+            .for_each(|(key, value)| self.edits.findings.annotate(key, value));
         Ok(())
     }
 

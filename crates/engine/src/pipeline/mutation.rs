@@ -28,7 +28,9 @@ impl<'a> Pipeline<'a> {
         {
             return Ok(Vec::new());
         }
-        self.keep_earlier_changes()?;
+        if !self.is_trial {
+            self.keep_earlier_changes()?;
+        }
         let all = self.view.policies.compiled();
         let first_repeatable = all.partition_point(|rule| rule.stage <= Stage::General);
         let mut refused = self.run_each(0, Hook::Mutate, |rule| rule.stage <= Stage::General)?;

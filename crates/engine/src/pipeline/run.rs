@@ -48,7 +48,7 @@ impl<'a> Pipeline<'a> {
     /// Runs one hook of a rule if the request is one for it. Returns whether it denied.
     fn run(&mut self, rule: &'a Compiled, hook: Hook) -> Result<bool, Pending> {
         let (view, policy) = (&mut self.view, &rule.policy);
-        if hook == Hook::Mutate && policy.action != Action::Deny {
+        if hook == Hook::Mutate && !policy.mutates(self.is_trial) {
             return Ok(false);
         }
         if view.policies.traces() && hook != Hook::Convert {
@@ -107,7 +107,8 @@ impl<'a> Pipeline<'a> {
             (std::mem::take(&mut self.edits.findings.missing), self.edits.object);
         let mut draft = Draft::new(object);
         bulk::set_all(&mut draft, missing.iter().map(|(finding, wanted)| (finding.path, *wanted)));
-        let mut trial = Self::new(self.view.with_object(draft.finish(self.view.arena)))?;
+        let view = self.view.with_object(draft.finish(self.view.arena));
+        let mut trial = Self { is_trial: self.is_trial, ..Self::new(view)? };
         trial.run_each(self.edits.position + 1, Hook::Mutate, |rule| {
             rule.stage == Stage::Overrides
         })?;

@@ -68,6 +68,7 @@ pub struct PolicySet {
     notes: Vec<String>,
     reads_whole_objects: bool,
     selects_by_label: bool,
+    has_trials: bool,
     guards: BTreeSet<String>,
     is_default: bool,
     traces: bool,
@@ -97,6 +98,7 @@ impl PolicySet {
             )
             .into(),
             reads_whole_objects: compiled.iter().any(|rule| rule.needs.whole_object),
+            has_trials: compiled.iter().any(|rule| rule.policy.is_on_trial),
             selects_by_label: compiled.iter().any(|rule| rule.policy.selects_by_label()),
             guards: compiled.iter().flat_map(|rule| &rule.needs.guards).cloned().collect(),
             mentions: Mentions::of(&compiled).into(),
@@ -224,6 +226,10 @@ impl PolicySet {
     /// Every key that some rule guards.
     pub(crate) fn guards(&self) -> &BTreeSet<String> {
         &self.guards
+    }
+
+    pub(crate) fn has_trials(&self) -> bool {
+        self.has_trials
     }
 
     pub(crate) fn traces(&self) -> bool {

@@ -102,6 +102,11 @@ impl Policy {
         !self.scope.pod_selector.is_everything()
     }
 
+    /// Whether its changes are made: to the object, or in a trial, to a copy.
+    pub(crate) fn mutates(&self, is_trial: bool) -> bool {
+        if is_trial { self.is_on_trial } else { self.action == Action::Deny }
+    }
+
     /// Holds the action down for a rollout.
     pub(crate) fn lower_to(&mut self, action: Action) {
         self.is_on_trial |= self.action == Action::Deny && action != Action::Deny;

@@ -2,7 +2,7 @@
 
 use podgate_document::{Arena, Draft, Path, Value, bulk};
 
-use crate::{Action, Answer, Change, Findings, Policy, Rule, View};
+use crate::{Answer, Change, Findings, Policy, Rule, View};
 
 /// Collects a rule's changes, each with the policy that made it.
 #[derive(Debug)]
@@ -87,7 +87,7 @@ impl<'a> Edits<'a> {
         let mut joined = vec![(view.policy(), own)];
         while let Some((position, next)) = view.next_candidate(self.position + 1)? {
             let Some(rule) = next.rule_as::<R>().filter(|rule| joins(rule)) else { break };
-            if next.policy.action == Action::Deny && next.policy.covers(view)? {
+            if next.policy.mutates(view.policy().is_on_trial) && next.policy.covers(view)? {
                 joined.push((&next.policy, rule));
             }
             self.position = position;

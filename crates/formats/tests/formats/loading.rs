@@ -64,6 +64,19 @@ fn one_policy_can_be_put_in_warn_while_the_others_enforce() {
 }
 
 #[test]
+fn a_policy_in_warn_reports_only_what_it_would_deny_after_its_own_changes() {
+    let spec = "{podSecurity: {level: restricted, fix: true}, defaults: {labels: {a: b}}, overrides: {nodeSelector: {a: b}}}";
+    let options = LoadOptions { warn: vec!["p".into()], ..LoadOptions::default() };
+    let policies = Policies::try_load(&pod_policy("p", spec), &options).unwrap();
+    let outcome = policies
+        .review(&create(&with(&pod(HOST_PID), "{spec: {securityContext: {runAsUser: 1}}}")));
+    assert_eq!(
+        outcome.assert_allowed().assert_unpatched().findings,
+        ["warn pod-security/host-namespaces spec.hostPID"]
+    );
+}
+
+#[test]
 fn every_template_of_a_custom_kind_is_judged_and_a_wrong_path_denies() {
     let template = |privileged| {
         format!(
