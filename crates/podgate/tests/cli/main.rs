@@ -33,6 +33,7 @@ mod yunikorn;
 #[path = "../support"]
 mod support {
     pub mod images;
+    pub mod manual;
     pub mod signatures;
     pub mod suggestion;
     pub mod yunikorn;

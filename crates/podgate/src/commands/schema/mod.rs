@@ -13,8 +13,8 @@ use podgate_document::{Arena, read_json, to_yaml};
 use podgate_engine::policy::{API_VERSION, PolicyExceptionSpec};
 use podgate_formats::pod_policy::PodPolicySpec;
 use podgate_kubernetes::Kind;
-use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Value, json};
 
 use self::structural::{KEEP_ANYTHING, structural};
@@ -44,13 +44,11 @@ enum Format {
 impl Args {
     pub fn run(self) -> anyhow::Result<Status> {
         let text = match self.format {
-            Format::Test => format!("{:#}\n", schema_of::<PolicyTest>()),
+            Format::Test => format!("{:#}\n", root_schema::<PolicyTest>()),
             Format::JsonSchema => format!("{:#}\n", editor_schema()),
             Format::Formats => format!("{:#}\n", formats()),
             Format::Config => {
-                let schema =
-                    SchemaSettings::draft07().into_generator().into_root_schema_for::<Config>();
-                format!("{:#}\n", schema.as_value())
+                format!("{:#}\n", root_schema::<Config>())
             }
             Format::Crds => {
                 let (arena, crds) = (Arena::new(), OwnKind::ALL.map(|kind| crd(kind).to_string()));
@@ -84,9 +82,17 @@ fn formats() -> Value {
     json!(formats)
 }
 
+/// Writes every type in place, with no references.
+fn generator() -> SchemaGenerator {
+    SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true).into_generator()
+}
+
 fn schema_of<T: JsonSchema>() -> Value {
-    let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
-    settings.into_generator().subschema_for::<T>().to_value()
+    generator().subschema_for::<T>().to_value()
+}
+
+fn root_schema<T: JsonSchema>() -> Value {
+    generator().into_root_schema_for::<T>().to_value()
 }
 
 fn spec_schema(kind: OwnKind) -> Value {

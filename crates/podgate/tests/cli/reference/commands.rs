@@ -72,7 +72,8 @@ impl Section {
                 }
                 None if text == "Possible values:" => {}
                 None if description.is_empty() => *description = text.into(),
-                None => *description += &format!("<br>{text}"),
+                None if description.contains("<br>") => *description += &format!("<br>{text}"),
+                None => *description += &format!(" {text}"),
             },
             None => {
                 let (name, description) = text.split_once("  ").unwrap_or((text, ""));

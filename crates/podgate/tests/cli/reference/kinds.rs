@@ -18,8 +18,8 @@ const AS_IN_KUBERNETES: [(&str, &str); 6] = [
 pub fn page() -> String {
     let schema = |format| podgate!().run(&["schema", format]).ok().json();
     let mut page = String::from(
-        "# Fields of podgate's kinds\n\n\
-         Each kind has `apiVersion: podgate.dev/v1` and a `metadata.name`. The fields below are \
+        "# Fields of podgate's files\n\n\
+         Each kind has `apiVersion: podgate.dev/v1` and a `metadata.name`. Its fields below are \
          under `spec`, and `[]` marks each item of a list. See [Writing \
          policies](../guides/policies.md) and [Testing policies](../guides/testing-policies.md) \
          for examples.\n\n",
@@ -33,6 +33,9 @@ pub fn page() -> String {
         page += &format!("## {kind}\n\n{}\n\n", spec["description"].as_str().unwrap());
         page += &table(["Field", "Type", "Meaning"], rows("", spec));
     }
+    let config = schema("config");
+    page += &format!("## .podgate.yaml\n\n{}\n\n", config["description"].as_str().unwrap());
+    page += &table(["Field", "Type", "Meaning"], rows("", &config));
     page
 }
 

@@ -1,0 +1,5 @@
+apiVersion: podgate.dev/v1
+kind: PodPolicy
+metadata: {name: owners}
+spec:
+  require: {labels: [team]}
