@@ -26,7 +26,7 @@ pub struct Args {
     /// Leave out what matches this .gitignore-style pattern, even if it is named (repeatable)
     #[arg(long, value_name = "GLOB")]
     exclude: Vec<String>,
-    /// Pass over named files that are not Kubernetes objects, as in a folder
+    /// Skip named files that are not Kubernetes objects, as in a folder
     #[arg(long)]
     skip_other_files: bool,
     /// Fail only on findings that are not in this file
@@ -35,7 +35,7 @@ pub struct Args {
     /// Record today's findings in this file, for --baseline
     #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "diff"])]
     write_baseline: Option<PathBuf>,
-    /// Edit the files to mend what can be mended; standard input is printed, mended
+    /// Make the safe fixes in the files; standard input is printed with its fixes
     #[arg(long, group = "fixing")]
     fix: bool,
     /// Print what --fix would change, and change nothing

@@ -5,6 +5,12 @@ mod life;
 mod node;
 mod static_pods;
 mod traffic;
+mod tutorial;
+
+#[path = "../support"]
+mod support {
+    pub mod manual;
+}
 
 use podgate_testbed::scenarios;
 
@@ -24,5 +30,6 @@ fn the_image_runs_and_the_chart_is_operated() {
         life::a_killed_replica_comes_back,
         life::the_emergency_step_lets_pods_in,
         life::uninstalling_leaves_nothing_in_the_way,
+        tutorial::enforcing_in_a_cluster_works_as_written,
     );
 }
