@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use podgate_document::Arena;
 use podgate_input::{self as input, Exclusions, File, Input, Problem, Progress, paths};
 use rayon::prelude::*;
 
@@ -191,10 +190,13 @@ impl Check<'_> {
 
     /// A renderer that fails prints nothing, and that must not pass for manifests with no denial.
     fn empty_inputs(&self, loaded: &[Loaded]) -> Vec<Problem> {
-        let is_empty = |file: &Arc<File>| {
-            let mut parts = file.source.parts().into_iter();
-            parts.all(|part| file.source.read(&Arena::new(), part).is_ok_and(|it| it.is_empty()))
+        let says_nothing = |line: &str| {
+            matches!(
+                line.trim_start_matches(['-', '.']).trim_start().chars().next(),
+                None | Some('#')
+            )
         };
+        let is_empty = |file: &Arc<File>| file.source.text().lines().all(says_nothing);
         let problem = |it: &Loaded| {
             let Source::File { input: Ok(input), .. } = &it.source else { return None };
             // Among other files, one with only comments is no sign of a failure.

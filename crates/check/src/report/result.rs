@@ -256,7 +256,7 @@ impl Finding {
 
     /// Whether it tells of podgate's failure to look something up, and not of an offence.
     pub fn is_failed_look_up(&self) -> bool {
-        self.rule == "request/look-up-failed"
+        self.rule == podgate_engine::LOOK_UP_FAILED
     }
 
     /// What to count it under: its rule and, where the rule's id says nothing of what was asked,
