@@ -108,7 +108,10 @@ fn times<'a>(runtime: &Runtime<'a>, a: Value<'a>, b: Value<'a>) -> Result<Value<
 }
 
 fn integer<'a>(runtime: &Runtime<'a>, number: Value<'a>) -> Result<BigInt> {
-    Ratio::of(runtime, number)?.whole().or_undefined()
+    match number {
+        Value::Int(int) => Ok(int.into()),
+        _ => Ratio::of(runtime, number)?.rounded().whole().or_undefined(),
+    }
 }
 
 /// An operation on two whole numbers.

@@ -67,8 +67,7 @@ pub(super) const BUILTINS: &[Builtin] = &[
                 _ if separators.len() == 0 => vec!['.'],
                 _ => rt.collect(strings_of(rt, separators)?.into_iter().map(single))?,
             };
-            rt.reserve::<[u8; 16]>(glob.str()?.len().saturating_mul(separators.len()))?;
-            is_match(rt, &glob_source(glob.str()?, &separators)?, text.str()?)
+            glob_match(rt, glob.str()?, &separators, text.str()?)
         },
     ),
     builtin("glob.quote_meta", &[STRING], STRING, |rt, &[text, ..]| {
@@ -154,6 +153,26 @@ fn template_source(template: &str, open: char, close: char) -> Result<String> {
         }
     }
     require(depth == 0).map(|()| source + "$")
+}
+
+/// OPA's glob library has two shortcuts that match more than the pattern says. Verdicts rest on them.
+fn glob_match<'a>(
+    runtime: &Runtime<'a>,
+    glob: &str,
+    separators: &[char],
+    text: &str,
+) -> Result<Value<'a>> {
+    // The texts around a lone `**` may overlap: `a/**/b` matches `a/b`.
+    let is_plain = |part: &str| !part.contains(['*', '?', '[', '{', '\\']);
+    let ends = glob.split_once("**").or(glob.split_once('*').filter(|_| separators.is_empty()));
+    if let Some((prefix, suffix)) = ends.filter(|it| is_plain(it.0) && is_plain(it.1)) {
+        return Ok((text.starts_with(prefix) && text.ends_with(suffix)).into());
+    }
+    // A lone `?` or class takes the empty text for one invalid character.
+    let is_lone = glob == "?" || (glob.starts_with('[') && glob.find(']') == Some(glob.len() - 1));
+    let text = if is_lone && text.is_empty() { "\u{fffd}" } else { text };
+    runtime.reserve::<[u8; 16]>(glob.len().saturating_mul(separators.len()))?;
+    is_match(runtime, &glob_source(glob, separators)?, text)
 }
 
 /// The regular expression for a glob, in which `*` and `?` stop at `separators`.

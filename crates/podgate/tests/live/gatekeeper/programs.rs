@@ -14,7 +14,7 @@ const EXPRESSIONS: [(char, &str); 6] = [
         ; base64url.encode_no_pad($s) ; hex.encode($s) ; urlquery.encode($s) ; urlquery.decode($s) ; regex.replace($s, $p, $s)
         ; glob.quote_meta($s) ; crypto.sha256($s) ; strings.replace_n({$s: $s}, $s)"#),
     ('n', "count($a) ; count($s) ; count($o) ; count($e) ; ($n + $n) ; ($n - $n) ; ($n * $n) ; ($n / $n) ; ($n % $n) ; abs($n)
-        ; round($n) ; ceil($n) ; floor($n) ; sum([$n, $n]) ; product([$n, $n]) ; indexof($s, $s) ; strings.count($s, $s)
+        ; round($n) ; ceil($n) ; floor($n) ; sum([$n, $n]) ; abs(product([$n, $n])) ; indexof($s, $s) ; strings.count($s, $s)
         ; to_number($q) ; units.parse($q) ; units.parse_bytes($q) ; bits.and($n, $n) ; bits.xor($n, $n) ; semver.compare($q, $q)
         ; time.parse_duration_ns($q)"),
     ('b', "($x < $x) ; ($x >= $x) ; ($y == $x) ; ($y != $x) ; ($x in $a) ; ($x in $e) ; ($x in $o) ; ($x, $x in $a) ; contains($s, $s)

@@ -72,7 +72,7 @@ fn podgate_takes_over_from_gatekeeper() {
     ));
     let [_replica] = install.start();
     eventually("a broken template is refused", || {
-        is_denied_for(&api.dry_run().post(TEMPLATES, &broken), "http.send is not supported")
+        api.dry_run().post(TEMPLATES, &broken).message().contains("http.send is not supported")
     });
     scenarios!(&install;
         a_template_gets_its_crd_and_a_constraint_is_enforced_and_audited,
@@ -106,10 +106,10 @@ fn a_template_gets_its_crd_and_a_constraint_is_enforced_and_audited(install: &In
     spec["match"]["namespace"] = json!(["team"]);
     let slip = constraint("Labels", "slip", spec);
     eventually("a slip is refused", || {
-        is_denied_for(
-            &api.dry_run().post(&constraints("labels"), &slip),
-            "unknown field `namespace`",
-        )
+        api.dry_run()
+            .post(&constraints("labels"), &slip)
+            .message()
+            .contains("unknown field `namespace`")
     });
     api.delete(&path).ok();
     eventually("it is lifted", || api.dry_run().create(&pod("team", "web")).is_ok());
