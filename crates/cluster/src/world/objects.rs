@@ -63,6 +63,13 @@ impl ClusterObjects {
         found.map_or_else(|| self.get(facts, kind, namespace, name), Ok)
     }
 
+    fn served(&self, facts: &DecisionFacts<'_>) -> Answer<Arc<[Served]>> {
+        self.served.get(facts, &(), || {
+            let client = self.client.clone();
+            async move { discover(&client).await.map(Arc::from).map_err(|error| error.to_string()) }
+        })
+    }
+
     fn cached_list(
         &self,
         facts: &DecisionFacts<'_>,
@@ -187,12 +194,16 @@ impl ObjectStore for DecisionFacts<'_> {
 
     fn kind_of(&self, resource: Kind<'_>) -> Answer<Option<String>> {
         let Some(cluster) = &self.world.objects else { return Ok(None) };
-        let served = cluster.served.get(self, &(), || {
-            let client = cluster.client.clone();
-            async move { discover(&client).await.map(Arc::from).map_err(|error| error.to_string()) }
-        })?;
+        let served = cluster.served(self)?;
         let mut served = served.iter().map(|served| &served.resource);
         Ok(served.find(|own| resource.is(&own.group, &own.plural)).map(|own| own.kind.clone()))
+    }
+
+    fn serves(&self, kind: Kind<'_>) -> Answer<bool> {
+        let Some(cluster) = &self.world.objects else { return Ok(true) };
+        let served = cluster.served(self)?;
+        let mut served = served.iter().map(|served| &served.resource);
+        Ok(served.any(|own| kind.is(&own.group, &own.kind) && kind.version == own.version))
     }
 
     fn fetch(&self, kind: Kind<'_>, namespace: &str, name: &str) -> Answer<Option<Stored>> {

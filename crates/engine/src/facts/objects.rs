@@ -30,6 +30,11 @@ pub trait ObjectStore {
         Ok(None)
     }
 
+    /// Whether the cluster has this kind in this version. With no cluster, any kind may be given.
+    fn serves(&self, _kind: Kind<'_>) -> Answer<bool> {
+        Ok(true)
+    }
+
     /// Whether a cluster answers, so that an object which is not found does not exist.
     fn has_cluster(&self) -> bool {
         false

@@ -219,6 +219,10 @@ impl<'a> World<'a> for Cluster<'_, 'a> {
             objects.extend(found.into_iter().map(|object| (home, object)));
         };
         for kind in self.config.synced(wanted) {
+            // A Config often lists old versions too, to suit any cluster.
+            if !facts.serves(kind)? {
+                continue;
+            }
             add(
                 kind,
                 match wanted.name.filter(|_| wanted.namespace.is_some()) {

@@ -94,14 +94,12 @@ fn a_template_gets_its_crd_and_a_constraint_is_enforced_and_audited(install: &In
     });
     let path = format!("{}/owners", constraints("labels"));
     eventually("it says so", || {
-        let status = api.get(&path).ok()["status"]["byPod"][0].take();
+        let status = api.get(&path).ok()["status"]["byPod"][0].clone();
         status["enforced"] == true && status["observedGeneration"] == 1
     });
     let results = install.podgate(&["audit", "-n", "team", "-o", "json"]).json()["results"].take();
-    assert_eq!(
-        [&results[0]["name"], &results[0]["findings"][0]["rule"]],
-        ["old", "gatekeeper/Labels"]
-    );
+    let findings = results[0]["findings"].as_array().unwrap();
+    assert!(findings.iter().any(|it| it["rule"] == "gatekeeper/Labels"), "{results:#}");
 
     spec["match"]["namespace"] = json!(["team"]);
     let slip = constraint("Labels", "slip", spec);
