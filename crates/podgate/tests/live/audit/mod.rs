@@ -22,7 +22,6 @@ fn a_cluster_is_audited_with_only_the_documented_role() {
         workloads::pods_are_grouped_under_their_workloads,
         workloads::a_rollout_and_a_debug_container_add_their_findings,
         workloads::a_pod_is_judged_as_it_was_submitted,
-        workloads::a_mirror_pod_is_judged_as_its_kubelet_submitted_it,
         workloads::a_long_list_is_paged_and_agrees_with_check,
         workloads::a_mirror_pod_is_judged_as_its_node_submits_it,
         workloads::a_live_object_is_explained,

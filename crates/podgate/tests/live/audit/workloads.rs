@@ -127,28 +127,6 @@ pub fn a_pod_is_judged_as_it_was_submitted(cluster: &Cluster) {
     assert!(results.iter().all(|result| result["findings"][0]["policy"] == "namespace-labels"));
 }
 
-pub fn a_mirror_pod_is_judged_as_its_kubelet_submitted_it(cluster: &Cluster) {
-    cluster.api.namespace("static", &[]);
-    let node = cluster
-        .api
-        .create(&json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": "mirroring"}}))
-        .ok();
-    let mut mirror = owned_by(with_host_pid(pod("static", "etcd")), "v1", "Node", "mirroring");
-    mirror["metadata"]["ownerReferences"][0]["uid"] = node["metadata"]["uid"].clone();
-    mirror["metadata"]["annotations"] = json!({"kubernetes.io/config.mirror": "a"});
-    mirror["spec"]["nodeName"] = json!("mirroring");
-    cluster.api.create(&mirror).ok();
-    for (node, code) in [("mirroring", 0), ("other", 1)] {
-        let policy = json!({"apiVersion": "podgate.dev/v1", "kind": "PodPolicy", "metadata": {"name": "p"},
-            "spec": {"podSecurity": {"level": "baseline"}, "exempt": {"users": [format!("system:node:{node}")]}}});
-        cluster.podgate.file("static.json", policy.to_string());
-        let results = cluster.audit("static", &["-p", "static.json"], code);
-        assert_eq!(outline(&results)[0].ends_with("spec.hostPID"), code == 1, "{results:?}");
-    }
-    cluster.api.delete(&path_of_pod(&mirror)).ok();
-    cluster.api.delete("/api/v1/nodes/mirroring").ok();
-}
-
 pub fn a_long_list_is_paged_and_agrees_with_check(cluster: &Cluster) {
     cluster.api.namespace("many", &[]);
     let mut written: Vec<_> = Pods::new(7).take(300).collect();

@@ -69,13 +69,15 @@ fn random_pod(rng: &mut Rng, namespace: &str, index: usize) -> Value {
     pod
 }
 
-/// With a namespace as its only policy, podgate has just the rules that are always on.
+/// With an empty policy in place of the default one, podgate has just the rules that are always on.
 fn podgate(namespace: &str) -> Program {
-    let namespace = api().namespace(namespace, &[]);
+    const EMPTY: &str =
+        "{apiVersion: podgate.dev/v1, kind: PodPolicy, metadata: {name: empty}, spec: {}}";
+    api().namespace(namespace, &[]);
     podgate!()
-        .file("namespace.json", namespace.to_string())
+        .file("empty.yaml", EMPTY)
         .arg("-p")
-        .arg("namespace.json")
+        .arg("empty.yaml")
         .arg("--kubernetes-version=1.34")
 }
 

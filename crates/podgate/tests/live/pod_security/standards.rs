@@ -206,8 +206,13 @@ spec: {podSecurity: {level: restricted, version: v1.34, fix: true}}
     let replies: Vec<_> = fixed.iter().map(|pod| api().dry_run().create(pod)).collect();
     assert_mixed("admitted", replies.iter().map(Reply::is_ok));
     let mut tally = Tally::default();
-    for ((pod, reply), result) in pods.iter().zip(&replies).zip(check(&podgate, &[], &pods)) {
+    for ((pod, reply), mut result) in pods.iter().zip(&replies).zip(check(&podgate, &[], &pods)) {
         assert_ne!(reply.code, 422, "{reply}\nafter fixing {pod}");
+        // This warning is about the fix itself, which the server never sees being made.
+        result["findings"]
+            .as_array_mut()
+            .unwrap()
+            .retain(|it| it["rule"] != "pod-security/root-image");
         compare_checked(&mut tally, reply, &result, pod);
     }
     tally.assert_agreement();
