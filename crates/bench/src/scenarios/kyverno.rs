@@ -5,7 +5,7 @@ use std::fs;
 use podgate_testbed::{Program, conformance, files_under, tool};
 
 use crate::inputs::{Size, unharden, yaml};
-use crate::{Bench, Expect, Figure, Row, Run, Target};
+use crate::{Amount, Bench, Expect, Figure, Row, Run, Target};
 
 const PODS: usize = 500;
 const FAMILIES: [(&str, &str); 2] =
@@ -67,6 +67,15 @@ fn check(bench: &Bench, folder: &str) -> Vec<Figure> {
         Run::new("kyverno apply", &kyverno, &["apply", "policies.yaml", "--resource", "pods.yaml"]);
     let [ours, theirs] =
         [ours, theirs].map(|run| run.exits(1).prints("Running as root is not allowed"));
-    let comparison = bench.compare_runs(&ours, &theirs);
-    vec![comparison.time(Target::TimesLower(100.0)), comparison.memory(Target::None)]
+    // This first run checks the output, and warms the page cache.
+    ours.peak_memory();
+    let [time] = bench.alternate([&|| ours.wall_time()]);
+    vec![Figure {
+        measure: "wall time",
+        ours: Amount::Time(time),
+        // Kyverno compiles each ValidatingPolicy anew for each pod, which takes minutes. So it runs once.
+        baseline: Amount::Time(theirs.wall_time()),
+        beside: "kyverno apply".into(),
+        target: Target::TimesLower(100.0),
+    }]
 }

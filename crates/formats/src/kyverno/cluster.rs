@@ -16,6 +16,8 @@ use crate::common::cel::session::Requester;
 
 /// The steps that one policy may take on one object.
 pub(super) const MAX_STEPS: usize = 10_000_000;
+/// The memory that it may take on the way.
+const MAX_BYTES: usize = 128 << 20;
 const BYTES_PER_STEP: usize = 16;
 
 /// What policies need beyond Kyverno's own language.
@@ -38,6 +40,8 @@ pub(super) struct Admission<'v, 'a> {
     requester: Requester<'v, 'a>,
     explains: bool,
     steps: Cell<usize>,
+    /// The arena's size when the run began.
+    arena_bytes: usize,
     failure: Cell<Option<&'a str>>,
     request_document: OnceCell<Value<'a>>,
     roles: Cell<Option<Roles<'a>>>,
@@ -46,7 +50,16 @@ pub(super) struct Admission<'v, 'a> {
 impl<'v, 'a> Admission<'v, 'a> {
     pub fn new(view: &'v View<'a>, explains: bool) -> Self {
         let (steps, failure, request_document, roles) = Default::default();
-        Self { view, requester: Requester(view), explains, steps, failure, request_document, roles }
+        Self {
+            view,
+            requester: Requester(view),
+            explains,
+            steps,
+            arena_bytes: view.arena.capacity(),
+            failure,
+            request_document,
+            roles,
+        }
     }
 
     /// A failed look-up ends the rule at once: no `default` or loop passes over it.
@@ -113,6 +126,9 @@ impl<'a> Environment<'a> for Admission<'_, 'a> {
         }
         self.steps.set(self.steps.get().saturating_add(steps));
         self.answer(match self.steps.get() {
+            _ if self.view.arena.capacity() > self.arena_bytes + MAX_BYTES => Err(
+                Unanswered::Failed(format!("the policy took more than {} MiB", MAX_BYTES >> 20)),
+            ),
             ..=MAX_STEPS => self.view.meter().spend(steps as u64),
             _ => Err(Unanswered::Failed(format!("the policy took more than {MAX_STEPS} steps"))),
         })

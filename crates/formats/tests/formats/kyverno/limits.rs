@@ -22,6 +22,19 @@ fn a_value_that_doubles_again_and_again_is_stopped() {
 }
 
 #[test]
+fn a_loop_that_copies_a_long_list_in_each_turn_is_stopped() {
+    let patch = "{spec: {tolerations: '{{ request.object.spec.tolerations[::-1] }}'}}";
+    let rule = format!(
+        "mutate: {{foreach: [{{list: request.object.spec.tolerations, patchStrategicMerge: {patch}}}]}}"
+    );
+    let mut long = pod(WEB);
+    long["spec"]["tolerations"] = json!(vec![json!({}); 5_000]);
+    Policies::load(&policy(&rule))
+        .review(&create(&long))
+        .assert_denied("the policy took more than");
+}
+
+#[test]
 fn loops_within_loops_are_stopped() {
     let list = format!("list: \"split('{}', '')\"", "a".repeat(1000));
     let innermost = format!("{{{list}, foreach: []}}");
