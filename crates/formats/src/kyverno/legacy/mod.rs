@@ -123,10 +123,9 @@ impl Rules {
         cluster: &dyn Cluster<'a>,
         report: Report<'_, 'a>,
     ) -> Result<'a> {
-        let (mut object, mut has_failed) = (cluster.request().object, false);
+        let mut object = cluster.request().object;
         for rule in &self.mutations {
-            let mut changed = object;
-            let Some(outcome) = self.run(rule, header, cluster, &mut changed)? else { continue };
+            let Some(outcome) = self.run(rule, header, cluster, &mut object)? else { continue };
             // Kyverno admits the object without the policy's changes, unless the policy fails closed.
             let action = if header.failure_policy == FailurePolicy::Fail {
                 Action::Deny
@@ -134,12 +133,14 @@ impl Rules {
                 Action::Warn
             };
             report(Outcome { action, ..outcome });
-            (object, has_failed) = (changed, has_failed || outcome.is_fault());
+            if outcome.is_fault() {
+                return Ok(cluster.request().object);
+            }
             if self.apply == ApplyRules::One && outcome.status == Status::Pass {
                 break;
             }
         }
-        Ok(if has_failed { cluster.request().object } else { object })
+        Ok(object)
     }
 
     pub fn validate<'a>(

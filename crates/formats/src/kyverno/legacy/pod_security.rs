@@ -34,6 +34,8 @@ const CONTROLS: [(&str, &str); 16] = [
     ("pod-security/windows-host-process", "HostProcess"),
 ];
 
+const VOLUME_TYPES: Control = Control(9);
+
 pub(super) struct PodSecurity {
     standard: Standard,
     /// `LEVEL:VERSION`, as written.
@@ -71,6 +73,8 @@ struct Fault<'a> {
     /// The image of the container whose field it is.
     image: Option<&'a str>,
     found: Found<'a>,
+    /// Whether a container of this pod that set nothing would fail at the same field.
+    is_required: bool,
 }
 
 enum Found<'a> {
@@ -189,6 +193,24 @@ impl PodSecurity {
             })
         });
         let mut violations: Vec<_> = violations.collect();
+        // Only a test has a volume without a source: the API server makes it an `emptyDir`.
+        let bare = pod
+            .volumes()
+            .filter(|volume| level == Level::Restricted && volume.entries().len() == 1);
+        let unknown = bare.map(|volume| Fault {
+            path: volume.get("unknown").path(),
+            image: None,
+            found: Found::Anything,
+            is_required: false,
+        });
+        match violations.iter_mut().find(|violation| violation.control == VOLUME_TYPES) {
+            Some(violation) => violation.faults.extend(unknown),
+            None => violations.push(Violation {
+                control: VOLUME_TYPES,
+                reason: "restricted volume types",
+                faults: unknown.collect(),
+            }),
+        }
         violations.sort_by_key(|violation| violation.control);
         violations
     }
@@ -218,7 +240,13 @@ fn faults<'a>(pod: &Pod<'a>, rule: &str, offences: &[Offence<'a>]) -> Vec<Fault<
         };
         let container =
             if let Owner::Container(name) = first.owner { pod.container(name) } else { None };
+        let is_required = match first.path.split_last() {
+            Some((_, Step::Key("allowPrivilegeEscalation" | "drop"))) => true,
+            Some((_, Step::Key("runAsNonRoot"))) => !pod.security.get("runAsNonRoot").is_true(),
+            _ => matches!(found, Found::Nothing),
+        };
         Fault {
+            is_required,
             path: list_of(first).unwrap_or(first.path),
             image: container.map(|container| container.image().text()),
             found,
@@ -229,21 +257,22 @@ fn faults<'a>(pod: &Pod<'a>, rule: &str, offences: &[Offence<'a>]) -> Vec<Fault<
 
 impl Exclusion {
     /// With `images`, it lifts faults of those containers. Without, it lifts the pod's own, and, as
-    /// in Kyverno, what one container leaves unset.
+    /// in Kyverno, the first container's fault at each required field.
     fn lift(&self, faults: &mut Vec<Fault<'_>>) {
         let mut spared_fields = Vec::new();
         faults.retain(|fault| {
             let field = with_any_index(fault.path);
-            let is_concerned = match (fault.image, &fault.found) {
+            let is_concerned = match (fault.image, fault.is_required) {
                 (Some(image), _) if !self.images.is_empty() => {
                     wildcard::any_matches(&self.images, image)
                 }
-                (Some(_), Found::Nothing) => {
+                (Some(_), true) => {
                     field.starts_with("spec.containers") && !spared_fields.contains(&field)
                 }
                 (image, _) => image.is_none() && self.images.is_empty(),
             };
             let values = match &fault.found {
+                _ if self.images.is_empty() && fault.image.is_some() => &[][..],
                 Found::Value(Value::List(items)) => items,
                 Found::Value(value) => std::slice::from_ref(value),
                 _ => &[],

@@ -137,10 +137,6 @@ fn anchors_agree_with_the_cli() {
 fn pods(count: usize) -> Vec<Value> {
     let objects = Pods::new(seed()).take(count).enumerate().map(|(index, mut pod)| {
         pod["metadata"]["namespace"] = json!("default");
-        // Admission never sees a volume without a source: the API server makes it an `emptyDir`.
-        if let Some(volumes) = pod["spec"].get_mut("volumes").and_then(Value::as_array_mut) {
-            volumes.retain(|volume| volume.as_object().unwrap().len() > 1);
-        }
         if index % 4 == 3 { workload("Deployment", &pod) } else { pod }
     });
     objects.collect()
