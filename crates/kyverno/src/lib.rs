@@ -24,4 +24,4 @@ pub use podgate_jmespath::{Environment, Error, Result};
 pub use reader::{Read, Reader, UsedResource, Uses, known_fields, list};
 pub use resource_path::ResourcePath;
 pub use validate::{Validation, Verdict};
-pub use variables::{Context, Frame, Scope, merged};
+pub use variables::{Context, Frame, Scope, Substituted, merged};

@@ -14,6 +14,7 @@ mod operations;
 mod overload;
 mod scaling;
 mod serve;
+mod signatures;
 mod soak;
 
 use crate::Row;
@@ -24,6 +25,7 @@ pub fn rows() -> Vec<Row> {
         serve::rows,
         constraints::rows,
         images::rows,
+        signatures::rows,
         metadata::rows,
         combined::rows,
         cel::rows,

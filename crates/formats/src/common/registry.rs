@@ -35,6 +35,23 @@ pub(crate) enum Miss {
 }
 
 impl Miss {
+    /// Why none of several look-ups gave anything.
+    pub fn of_all(misses: Vec<Self>) -> Self {
+        let (mut reasons, mut has_failed) = (Vec::new(), false);
+        for miss in misses {
+            has_failed |= matches!(miss, Self::Failed(_));
+            match miss {
+                Self::Pending => return Self::Pending,
+                Self::Refused(why) | Self::Failed(why) => reasons.push(why),
+            }
+        }
+        if has_failed {
+            Self::Failed(reasons.join("; "))
+        } else {
+            Self::Refused(reasons.join("; "))
+        }
+    }
+
     /// The same, in other words.
     pub fn map(self, reword: impl FnOnce(String) -> String) -> Self {
         match self {
@@ -83,9 +100,14 @@ impl<'a> LookUps<'a> {
     }
 
     /// Gives the warnings, once every answer is in.
-    pub fn finish(self, findings: &mut Findings<'a>) -> Answer<()> {
-        findings.extend(self.warnings);
+    pub fn finish(mut self, findings: &mut Findings<'a>) -> Answer<()> {
+        self.warn(findings);
         if self.is_pending { Err(Unanswered::Pending) } else { Ok(()) }
+    }
+
+    /// Reports each old answer that has been used.
+    pub fn warn(&mut self, findings: &mut Findings<'a>) {
+        findings.extend(self.warnings.drain(..));
     }
 
     fn ask<T>(

@@ -81,10 +81,9 @@ impl Rule for KyvernoRule {
             return Ok(());
         }
         let mut report = |outcome| self.report(view, outcome, true, &mut edits.findings);
-        let object = self
-            .policy
-            .mutate(&Admission::new(view, false), &mut report)
-            .map_err(|_| Unanswered::Pending)?;
+        let cluster = Admission::new(view, false);
+        let object = self.policy.mutate(&cluster, &mut report).map_err(|_| Unanswered::Pending)?;
+        cluster.registries.warn(&mut edits.findings);
         edits.replace(object);
         Ok(())
     }
@@ -95,7 +94,9 @@ impl Rule for KyvernoRule {
         }
         let cluster = Admission::new(view, findings.locates());
         let mut report = |outcome| self.report(view, outcome, false, findings);
-        self.policy.validate(&cluster, &mut report).map_err(|_| Unanswered::Pending)
+        self.policy.validate(&cluster, &mut report).map_err(|_| Unanswered::Pending)?;
+        cluster.registries.warn(findings);
+        Ok(())
     }
 }
 
@@ -108,7 +109,7 @@ impl KyvernoRule {
         findings: &mut Findings<'a>,
     ) {
         findings.mark_judged();
-        let Outcome { rule, status, message, path, action, exception } = outcome;
+        let Outcome { rule, status, message, path, action, exception, .. } = outcome;
         if !outcome.is_fault() || exception.is_some() && status == Status::Error {
             return;
         }
@@ -131,6 +132,9 @@ impl KyvernoRule {
         if findings.of_owner().iter().any(|said| self.repeats(said, &outcome) && is_as_severe(said))
         {
             return;
+        }
+        if outcome.is_unverifiable && !is_waived {
+            finding.rule = engine::LOOK_UP_FAILED;
         }
         let denies = !is_waived && action.min(view.action()) == Action::Deny;
         let name = rule.name();

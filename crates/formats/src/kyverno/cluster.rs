@@ -9,6 +9,7 @@ use podgate_kubernetes::patch::Shape;
 use podgate_kubernetes::{Kind, Request, User};
 use podgate_kyverno::{Environment, Error, Host, ResourcePath, Result, Roles};
 
+use super::registries::Registries;
 use crate::common::cel::documents;
 use crate::common::cel::matching::is_built_in;
 use crate::common::cel::mutation::shape_of;
@@ -32,12 +33,23 @@ pub(super) trait Cluster<'a>: Host<'a> {
 
     /// How the lists of the request's kind merge.
     fn shape(&self) -> Shape<'a>;
+
+    /// None in a test.
+    fn registries(&self) -> Option<&Registries<'_, 'a>> {
+        None
+    }
+
+    /// Ends the rule because a look-up has failed.
+    fn interrupt(&self, cause: String) -> Error<'a> {
+        Error::failed(self.arena(), cause)
+    }
 }
 
 /// One policy's run on one request.
 pub(super) struct Admission<'v, 'a> {
     view: &'v View<'a>,
     requester: Requester<'v, 'a>,
+    pub registries: Registries<'v, 'a>,
     explains: bool,
     steps: Cell<usize>,
     /// The arena's size when the run began.
@@ -53,6 +65,7 @@ impl<'v, 'a> Admission<'v, 'a> {
         Self {
             view,
             requester: Requester(view),
+            registries: Registries::new(view),
             explains,
             steps,
             arena_bytes: view.arena.capacity(),
@@ -209,6 +222,15 @@ impl<'a> Host<'a> for Admission<'_, 'a> {
 }
 
 impl<'a> Cluster<'a> for Admission<'_, 'a> {
+    fn registries(&self) -> Option<&Registries<'_, 'a>> {
+        Some(&self.registries)
+    }
+
+    fn interrupt(&self, cause: String) -> Error<'a> {
+        self.failure.set(Some(self.view.arena.str(&cause)));
+        Error::Interrupted
+    }
+
     fn take_failure(&self) -> Option<&'a str> {
         self.failure.take()
     }

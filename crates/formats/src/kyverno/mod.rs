@@ -10,6 +10,7 @@ mod filters;
 mod legacy;
 pub mod offline;
 mod policy;
+mod registries;
 
 use podgate_engine::{Compiled, Format, Loader, PolicyKind, Role, RuleInfo};
 

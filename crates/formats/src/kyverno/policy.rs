@@ -62,6 +62,8 @@ pub(super) struct Outcome<'a> {
     pub action: Action,
     /// The exception that spares the object. The status is then what it would have been.
     pub exception: Option<&'a str>,
+    /// Whether the error is a failed look-up for `verifyImages`, which is never forgiven.
+    pub is_unverifiable: bool,
 }
 
 /// Receives each rule's outcome.
@@ -109,7 +111,15 @@ impl<'a> Outcome<'a> {
             }
             Err(error) => (Status::Error, cluster.arena().format(error), Path::ROOT),
         };
-        Ok(Self { rule, status, message, path, action: Action::Deny, exception: None })
+        Ok(Self {
+            rule,
+            status,
+            message,
+            path,
+            action: Action::Deny,
+            exception: None,
+            is_unverifiable: false,
+        })
     }
 
     pub fn is_fault(&self) -> bool {

@@ -107,23 +107,17 @@ impl ImagePolicy {
         if self.has_pass() {
             return None;
         }
-        let (mut reasons, mut has_failed, was_pending) = (Vec::new(), false, look_ups.is_pending);
+        let (mut misses, was_pending) = (Vec::new(), look_ups.is_pending);
         for authority in &self.0.authorities {
-            match vouches(authority, view, look_ups, field, &image) {
-                Ok(()) => {
-                    // What the authorities before it will say no longer matters.
-                    look_ups.is_pending = was_pending;
-                    return None;
-                }
-                Err(Miss::Pending) => look_ups.is_pending = true,
-                Err(Miss::Refused(why)) => reasons.push(why),
-                Err(Miss::Failed(cause)) => {
-                    reasons.push(cause);
-                    has_failed = true;
-                }
-            }
+            let Err(miss) = vouches(authority, view, look_ups, field, &image) else {
+                // What the authorities before it will say no longer matters.
+                look_ups.is_pending = was_pending;
+                return None;
+            };
+            misses.push(miss);
         }
-        let miss = if has_failed { Miss::Failed } else { Miss::Refused }(reasons.join("; "));
+        let miss = Miss::of_all(misses);
+        look_ups.is_pending |= matches!(miss, Miss::Pending);
         miss.finding(|why| failed_policy(view, field, why))
     }
 }

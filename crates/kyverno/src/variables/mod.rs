@@ -11,5 +11,6 @@ mod text;
 pub use context::Context;
 pub(crate) use elements::{Element, elements};
 pub use scope::{Frame, Scope, merged};
+pub use template::Substituted;
 pub(crate) use template::Template;
 pub(crate) use text::Query;

@@ -89,6 +89,12 @@ impl<'s, 'a> Scope<'s, 'a> {
         Self { object, ..self }
     }
 
+    /// This scope with each entry of a map as a further variable.
+    pub fn with_variables(self, map: Value<'a>) -> Self {
+        let all = self.stand_ins.map_or(map, |earlier| merged(self.arena(), earlier, map));
+        Self { stand_ins: Some(all), ..self }
+    }
+
     /// This scope as if the old object were being created.
     pub fn of_old_object(self) -> Self {
         Self {

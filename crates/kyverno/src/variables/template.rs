@@ -17,7 +17,28 @@ pub(crate) enum Template {
     Broken(Box<str>),
 }
 
+/// A part of a policy that its caller reads, once the variables in it are filled in.
+#[derive(Debug)]
+pub struct Substituted(Template);
+
+impl Substituted {
+    /// Whether it has no variables.
+    pub fn is_constant(&self) -> bool {
+        matches!(self.0, Template::Constant(_))
+    }
+
+    /// The part, with its variables filled in.
+    pub fn render<'a>(&self, scope: Scope<'_, 'a>) -> Result<'a> {
+        self.0.render(scope)
+    }
+}
+
 impl<'d> Reader<'d> {
+    /// Compiles the variables in `node`.
+    pub fn substituted(&mut self, node: Node<'d>) -> Read<'d, Substituted> {
+        self.template(node).map(Substituted)
+    }
+
     pub(crate) fn template(&mut self, node: Node<'d>) -> Read<'d, Template> {
         self.compile(node, Node::root(node.arena(), node.value()))
     }

@@ -28,6 +28,7 @@ mod signatures;
 mod sigstore;
 mod stored;
 mod suggest;
+mod verify_images;
 mod yunikorn;
 
 #[path = "../support"]

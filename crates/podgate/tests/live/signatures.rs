@@ -144,7 +144,8 @@ fn with_a_real_api_server() {
             });
         (ControlPlane::start(), signing.map(|thread| thread.join().unwrap()))
     });
-    for format in ["pod-policy", "sigstore"] {
+    // Each is a namespace too, and Kyverno's policies never see one named `kyverno`.
+    for format in ["pod-policy", "sigstore", "verify-images"] {
         each_image_gets_its_verdict(&cluster.api, &all, format);
     }
     pull_secrets_are_read_where_granted(&cluster.api);

@@ -4,10 +4,11 @@ mod action;
 mod exception;
 mod pod_security;
 mod rule;
+mod verify_images;
 
 use podgate_document::{Invalid, Node, Value};
 use podgate_engine::{Action, Requests};
-use podgate_kyverno::{Read, Reader, Result, Scope, Verdict, autogen, known_fields, list};
+use podgate_kyverno::{Error, Read, Reader, Result, Scope, Verdict, autogen, known_fields, list};
 use serde::Deserialize;
 
 pub(super) use self::exception::Exception;
@@ -140,6 +141,28 @@ impl Rules {
                 break;
             }
         }
+        self.pin_images(header, cluster, object)
+    }
+
+    /// `object` with the digests that `verifyImages` adds. Validation reports what goes wrong.
+    fn pin_images<'a>(
+        &'a self,
+        header: &'a Header,
+        cluster: &dyn Cluster<'a>,
+        mut object: Value<'a>,
+    ) -> Result<'a> {
+        for rule in self.validations.iter().filter(|rule| matches!(rule.body, Body::Images(_))) {
+            let scope = Scope::new(cluster, &header.tenant, None).with_object(object);
+            let pinned = (|| {
+                let applies =
+                    rule.matches_request(scope)? && self.conditions.hold(cluster, header)?;
+                if applies { rule.pin_images(scope, cluster) } else { Ok(object) }
+            })();
+            match pinned {
+                Err(Error::Interrupted) if cluster.take_failure().is_none() => return pinned,
+                _ => object = pinned.unwrap_or(object),
+            }
+        }
         Ok(object)
     }
 
@@ -155,8 +178,9 @@ impl Rules {
             else {
                 continue;
             };
-            let forgives =
-                outcome.status == Status::Error && header.failure_policy == FailurePolicy::Ignore;
+            let forgives = outcome.status == Status::Error
+                && header.failure_policy == FailurePolicy::Ignore
+                && !outcome.is_unverifiable;
             report(if forgives {
                 Outcome { action: outcome.action.min(Action::Warn), ..outcome }
             } else {
@@ -190,7 +214,10 @@ impl Rules {
                 false => Ok(None::<Verdict<'a>>),
             })();
         let Some(result) = result.transpose() else { return Ok(None) };
-        let mut outcome = Outcome { exception, ..Outcome::of(&rule.name, result, cluster)? };
+        let is_unverifiable =
+            matches!((&rule.body, &result), (Body::Images(_), Err(Error::Interrupted)));
+        let mut outcome =
+            Outcome { exception, is_unverifiable, ..Outcome::of(&rule.name, result, cluster)? };
         if outcome.is_fault() {
             // If the Namespace cannot be read, the outcome is an error that denies.
             outcome = match rule.actions.in_namespace(cluster) {

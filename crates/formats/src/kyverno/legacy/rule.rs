@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use podgate_document::{Node, Value};
-use podgate_engine::{Phase, Requests, Target};
+use podgate_engine::{Action, Phase, Requests, Target};
+use podgate_jmespath::wildcard;
 use podgate_kubernetes::Operation;
 use podgate_kyverno::{
     Conditions, Context, Error, Match, Mutation, Read, Reader, Result, Scope, Subject, Validation,
@@ -13,6 +14,7 @@ use podgate_kyverno::{
 use super::Exception;
 use super::action::Actions;
 use super::pod_security::PodSecurity;
+use super::verify_images::VerifyImages;
 use crate::kyverno::cel::Subrule;
 use crate::kyverno::cluster::Cluster;
 use crate::kyverno::policy::{Header, RuleName};
@@ -72,6 +74,7 @@ pub(super) enum Body {
     Validation(Validation),
     PodSecurity(PodSecurity),
     Cel(Box<Subrule>),
+    Images(VerifyImages),
 }
 
 impl Rule {
@@ -88,7 +91,6 @@ impl Rule {
         known_fields(mutate, MUTATE_FIELDS)?;
         for (field, what) in [
             (node.get("generate"), "generating objects"),
-            (node.get("verifyImages"), "`verifyImages`"),
             (mutate.get("targets"), "mutating existing objects"),
             (validate.get("manifests"), "verifying signed manifests"),
             (validate.get("assert"), "`assert`, which Kyverno has retired"),
@@ -103,7 +105,19 @@ impl Rule {
                 .get("match")
                 .invalid("this matches nothing; name the `kinds` of its `resources`"));
         }
+        let verified = node.get("verifyImages").items();
         let body = match (mutate.entries().len(), validate.entries().len()) {
+            (0, 0) if verified.len() > 0 => {
+                let sees_pods =
+                    matches.kinds().iter().any(|it| wildcard::matches(&it.0.kind, "Pod"));
+                let covers_pods = sees_pods || name.id != name.original;
+                Body::Images(VerifyImages::read(node, spec, covers_pods, reader)?)
+            }
+            _ if !matches!(node.get("verifyImages").value(), Value::Null | Value::List([])) => {
+                return Err(node
+                    .get("verifyImages")
+                    .invalid("expected a list, in a rule of its own"));
+            }
             (1.., 0) => Body::Mutation(reader.mutation(mutate)?),
             (0, 1..) if !validate.get("podSecurity").is_null() => {
                 Body::PodSecurity(PodSecurity::read(validate.get("podSecurity"))?)
@@ -116,9 +130,15 @@ impl Rule {
                     "expected `pattern`, `anyPattern`, `deny`, `foreach`, `podSecurity` or `cel`",
                 )
             })?),
-            _ => return Err(node.invalid("expected either `validate` or `mutate`")),
+            _ => {
+                return Err(
+                    node.invalid("expected either `validate` or `mutate`, or `verifyImages`")
+                );
+            }
         };
-        let actions = Actions::read(validate, spec)?;
+        // Of several entries, the first with a `failureAction` speaks for the rule.
+        let acting = verified.into_iter().find(|entry| !entry.get("failureAction").is_null());
+        let actions = Actions::read(acting.unwrap_or(validate), spec)?;
         let allows_existing =
             validate.get("allowExistingViolations").decode::<Option<bool>>()?.unwrap_or(true);
         Ok(Self {
@@ -129,7 +149,7 @@ impl Rule {
             preconditions: reader.conditions(node.get("preconditions"))?,
             allows_existing: allows_existing
                 && actions.usually_enforce()
-                && !matches!(body, Body::Cel(_)),
+                && !matches!(body, Body::Cel(_) | Body::Images(_)),
             body,
             actions,
             exceptions: Vec::new(),
@@ -141,6 +161,7 @@ impl Rule {
         use Operation::{Connect, Create, Update};
         let (phase, usual): (_, &[_]) = match &self.body {
             Body::Mutation(_) => (Phase::Mutate, &[Create, Update]),
+            Body::Images(_) => (Phase::Both, &[Create, Update]),
             Body::PodSecurity(_) => (Phase::Validate, &[Create, Update]),
             Body::Validation(body) if body.is_pattern() => {
                 (Phase::Validate, &[Create, Update, Connect])
@@ -241,6 +262,21 @@ impl Rule {
         })
     }
 
+    /// The object with the digests of `verifyImages`, where that is enforced.
+    pub fn pin_images<'a>(&'a self, outer: Scope<'_, 'a>, cluster: &dyn Cluster<'a>) -> Result<'a> {
+        let frame = outer.enter(&self.context);
+        let scope = frame.scope();
+        let mut applies = self.actions.in_namespace(cluster)? == Action::Deny
+            && self.preconditions.hold(scope)?;
+        for exception in &self.exceptions {
+            applies = applies && !exception.applies(scope)?;
+        }
+        match &self.body {
+            Body::Images(images) if applies => images.pin(scope, cluster),
+            _ => Ok(scope.object),
+        }
+    }
+
     fn judge<'a>(
         &'a self,
         scope: Scope<'_, 'a>,
@@ -256,6 +292,9 @@ impl Rule {
                 partial.iter().flat_map(|exception| &exception.controls),
             ),
             Body::Cel(subrule) => subrule.run(cluster, header).map(Some),
+            Body::Images(images) => {
+                images.verify(scope, cluster, self.actions.in_namespace(cluster)? == Action::Deny)
+            }
             Body::Mutation(_) => Ok(None),
         }
     }

@@ -276,7 +276,7 @@ fn what_podgate_cannot_run_is_refused_by_policy_and_rule() {
     let with_context = |entry: &str| format!("context: [{{name: c, {entry}}}], {NO_LATEST}");
     for (rule, cause) in [
         ("generate: {kind: Secret}".into(), "generating objects"),
-        ("verifyImages: [{imageReferences: ['*']}]".into(), "`verifyImages`"),
+        ("verifyImages: [{imageReferences: ['*'], type: Notary}]".into(), "Notation"),
         (
             "mutate: {targets: [{kind: Pod}], patchStrategicMerge: {}}".into(),
             "mutating existing objects",
