@@ -28,6 +28,7 @@
 //! assert_eq!(finding.path.to_string(), "spec.hostPID");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+#![deny(missing_docs)]
 
 mod admission_policy;
 mod api_server;

@@ -20,6 +20,7 @@
 //! let total = Expression::parse("sum([].memory)").unwrap().search(&Unlimited(&arena), limits);
 //! assert_eq!(total, Ok(Value::Str("1536Mi")));
 //! ```
+#![deny(missing_docs)]
 
 mod compile;
 mod constant;

@@ -2,6 +2,7 @@
 //!
 //! A [`Reader`] compiles each part of a rule once. The parts then run in a [`Scope`], which holds
 //! the rule's variables and asks a [`Host`] for the request and the cluster.
+#![deny(missing_docs)]
 
 pub mod autogen;
 mod conditions;

@@ -10,6 +10,7 @@ use super::{PolicyGroup, Rank};
 /// How many of a candidate's faults and defaults are described.
 const MOST: usize = 100;
 
+/// How one system chose among its policies.
 #[derive(Debug)]
 pub struct Explanation<'a> {
     /// `PodSecurityPolicy` or `SecurityContextConstraints`.
@@ -20,16 +21,22 @@ pub struct Explanation<'a> {
     pub candidates: Vec<Candidate<'a>>,
 }
 
+/// How one policy fared.
 #[derive(Debug)]
 pub struct Candidate<'a> {
+    /// The policy's name.
     pub name: &'a str,
+    /// An SCC's place in the order.
     pub rank: Option<Rank>,
     /// Who may use it, and through which grant.
     pub grant: Option<String>,
+    /// Whether the pod meets it, with its defaults.
     pub passes: bool,
+    /// Whether the pod is admitted under it.
     pub is_chosen: bool,
     /// What it would fill in. Paths start at the pod.
     pub defaults: Vec<Fix<'a>>,
+    /// Why the pod does not meet it, in the original's words.
     pub errors: Vec<&'a str>,
     /// The errors that exceptions waive.
     pub waived: Vec<&'a str>,

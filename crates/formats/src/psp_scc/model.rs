@@ -38,6 +38,7 @@ pub(super) struct SecurityPolicy {
     pub proc_mounts: Option<Vec<String>>,
 }
 
+/// What decides the order in which SCCs are tried.
 #[derive(Clone, Copy, Debug)]
 pub struct Rank {
     /// The higher is tried first.

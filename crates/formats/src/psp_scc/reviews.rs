@@ -37,6 +37,7 @@ impl From<Invalid<'_>> for Failure {
     }
 }
 
+/// Whether an object is one of OpenShift's three reviews.
 pub fn is_review(object: Value<'_>) -> bool {
     [SUBJECT, SELF, ACCOUNTS].contains(&object.get("kind").text())
 }

@@ -11,6 +11,7 @@ use super::build::{BUILD_NAME, EditedFields, Method, OS_LABEL, Strategy};
 use super::{env, volumes};
 use crate::common::edits::as_label_value;
 
+/// The image that runs Docker and Source builds, unless another is given.
 pub const BUILDER_IMAGE: &str = "quay.io/openshift/origin-docker-builder:latest";
 const API_VERSION: &str = "build.openshift.io/v1";
 const WEEK_IN_SECONDS: i64 = 7 * 24 * 60 * 60;
