@@ -20,7 +20,7 @@ pub use format::{Companions, Compiled, Format, PolicyKind, Role, RuleInfo};
 pub use jiff::Timestamp;
 pub use manifest::{Discovered, Manifest, Submitter, Verdict, Withheld, Written};
 pub use needs::{FuturePod, LookUp, Needs, Requests, Target};
-pub use pipeline::{LOOK_UP_FAILED, Origin, Phase, RULES};
+pub use pipeline::{LOOK_UP_FAILED, OF_KUBERNETES, Origin, Phase, RULES};
 pub use policy::{LoadError, LoadOptions, Loader, Policy, PolicySet, Scope};
 pub use response::Response;
 pub use rule::{Edits, Event, Findings, Meter, Rule, Stage, View};

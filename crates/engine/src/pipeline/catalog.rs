@@ -18,7 +18,7 @@ pub(crate) const RUNTIME_CLASS: &str = "plugin/runtime-class";
 
 /// The rules that say what Kubernetes itself would refuse. An exception waives one only by its
 /// whole id, never by `*`.
-pub(crate) const OF_KUBERNETES: [&str; 9] = [
+pub const OF_KUBERNETES: [&str; 9] = [
     MALFORMED,
     UNKNOWN_FIELD,
     API_VERSION,

@@ -10,8 +10,8 @@ mod size;
 mod well_formed;
 mod workload;
 
-pub use catalog::{LOOK_UP_FAILED, RULES};
-pub(crate) use catalog::{MALFORMED, OF_KUBERNETES};
+pub(crate) use catalog::MALFORMED;
+pub use catalog::{LOOK_UP_FAILED, OF_KUBERNETES, RULES};
 use foldhash::HashSet;
 use podgate_document::{Arena, Value};
 use podgate_kubernetes::{Request, api};

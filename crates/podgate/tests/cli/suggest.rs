@@ -165,6 +165,38 @@ fn an_unfilled_placeholder_is_waived_by_name_and_hides_no_other_fault() {
 }
 
 #[test]
+fn what_kubernetes_would_refuse_is_waived_by_its_whole_id() {
+    let mut typo = hardened("a", "typo");
+    typo["spec"]["restartPolicie"] = json!("Never");
+    let mut greedy = hardened("b", "greedy");
+    greedy["spec"]["containers"][0]["resources"] =
+        json!({"requests": {"cpu": "2"}, "limits": {"cpu": "1"}});
+    let mut removed = workload("Deployment", &hardened("c", "old"));
+    removed["apiVersion"] = json!("extensions/v1beta1");
+    let specs = proved(&[typo, greedy, removed], &[]);
+    let waived: Vec<_> = specs.iter().filter_map(|spec| spec.get("rules")).collect();
+    let expected = json!([["request/unknown-field"], ["request/invalid"], ["request/api-version"]]);
+    assert_eq!(json!(waived), expected);
+}
+
+#[test]
+fn an_object_without_pods_does_not_share_a_workloads_exception() {
+    let mut database = privileged("a", "db");
+    database["metadata"]["labels"] = json!({"app": "db"});
+    let budget = json!({
+        "apiVersion": "policy/v1beta1", "kind": "PodDisruptionBudget",
+        "metadata": {"name": "db", "namespace": "a", "labels": {"app": "db"}},
+        "spec": {"minAvailable": 1, "selector": {"matchLabels": {"app": "db"}}},
+    });
+    let specs = proved(&[database, budget], &[]);
+    let waived: Vec<_> = (specs.iter())
+        .filter_map(|spec| Some((spec.get("rules")?, spec["match"].get("images").is_some())))
+        .collect();
+    let expected = json!([[["pod-security/privileged"], true], [["request/api-version"], false]]);
+    assert_eq!(json!(waived), expected);
+}
+
+#[test]
 fn what_no_policy_can_admit_is_reported() {
     let mut typo = pod("a", "typo");
     typo["metadata"]["annotations"] =

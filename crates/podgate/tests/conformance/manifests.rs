@@ -13,6 +13,12 @@ fn text(value: &Value) -> &str {
     value.as_str().expect("a string")
 }
 
+/// Not a workload, but reported for an API version that Kubernetes has removed.
+fn is_outdated_budget(result: &Value) -> bool {
+    result["kind"] == "PodDisruptionBudget"
+        && result["findings"][0]["rule"] == "request/api-version"
+}
+
 #[test]
 #[ignore = "needs the conformance data: run scripts/test-conformance"]
 fn every_manifest_is_read_with_its_workloads() {
@@ -33,6 +39,7 @@ fn every_manifest_is_read_with_its_workloads() {
         let output = podgate.run(&[&["check", "-o", "json"], &paths[..]].concat());
         assert_eq!(output.code, 1, "some are denied, and none is unreadable:\n{}", output.stderr);
         let found: Found = (output.json()["results"].as_array().unwrap().iter())
+            .filter(|result| !is_outdated_budget(result))
             .map(|result| {
                 let kind = format!("{}/{}", text(&result["apiVersion"]), text(&result["kind"]));
                 (text(&result["file"]).into(), kind)

@@ -60,9 +60,12 @@ fn candidates<'a>(offenders: &[Offender<'a>]) -> Vec<Waiver<'a>> {
         let is_by_name = |need: &Need| selector.is_empty() && need.container.is_some();
         let by_name = needs.iter().filter(|need| is_by_name(need));
         let rules: BTreeSet<_> = by_name.map(|need| need.rule.as_str()).collect();
+        // Kept apart, so that it does not lift the others' limit on images.
+        let is_any_image = profile.values.images.contains("*");
         for need in needs {
             let (kind, policy) = (is_by_name(need).then(|| rules.clone()), need.policy.as_deref());
-            let waiver = waivers.entry((selector, kind, policy)).or_insert_with(|| Waiver {
+            let key = (selector, kind, policy, is_any_image);
+            let waiver = waivers.entry(key).or_insert_with(|| Waiver {
                 selector,
                 rules: BTreeSet::new(),
                 policy,

@@ -104,7 +104,7 @@ fn exception(
     if let Some(containers) = waiver.containers() {
         scope["containers"] = json!(containers);
     }
-    if !waiver.values.images.contains("*") && !waiver.values.images.is_empty() {
+    if !waiver.values.images.contains("*") {
         scope["images"] = json!(waiver.values.images);
     }
     let (namespace, title) = users.first().copied().unwrap_or_default();

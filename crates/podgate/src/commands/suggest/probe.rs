@@ -7,7 +7,7 @@ use podgate_check::batch::Read;
 use podgate_check::report::Judged;
 use podgate_document::{Arena, Node, rebase};
 use podgate_engine::{
-    Action, Finding, Manifest, Offline, PolicySet, Submitter, Timestamp, Verdict,
+    Action, Finding, Manifest, OF_KUBERNETES, Offline, PolicySet, Submitter, Timestamp, Verdict,
 };
 use podgate_input::{File, PolicyArgs, Problems};
 use podgate_kubernetes::image::{ImageField, Reference};
@@ -133,6 +133,10 @@ impl Probe {
                 }));
             }
         }
+        // An exception that lists images covers nothing but pods.
+        if values.images.is_empty() {
+            values.images.insert("*".into());
+        }
         values
     }
 
@@ -211,7 +215,7 @@ impl Need {
             || finding.rule.starts_with("request/");
         let (source, policy) = match finding.policy.strip_prefix(OWN) {
             _ if finding.action != Action::Deny && !is_waived_by_probe => return None,
-            _ if finding.rule == MALFORMED => (Source::Any, None),
+            _ if OF_KUBERNETES.contains(&finding.rule) => (Source::Any, None),
             _ if is_fixed => return None,
             Some(IMAGES) => (Source::Images, None),
             Some(level) => (Source::Level(level.parse().ok()?), None),

@@ -43,7 +43,7 @@ pub struct Need {
 pub enum Source {
     Level(Level),
     Images,
-    /// A policy that was given, or podgate's own type check.
+    /// A policy that was given, or a check of Kubernetes' own.
     Any,
 }
 
