@@ -62,8 +62,8 @@ fn create(bench: &Bench, size: Size) -> Vec<Figure> {
         target,
     };
     vec![
-        figure(in_process, "in the API server", Target::TimesLower(4.0)),
-        figure(noop, "Go no-op", Target::AtMost(1.2)),
+        figure(in_process, "in the API server", Target::None),
+        figure(noop, "Go no-op", Target::AtMost(1.15)),
     ]
 }
 

@@ -22,7 +22,7 @@ pub fn rows() -> Vec<Row> {
         Row::new("check/one-big-file", move |bench| targets(one_file(bench, WORKLOADS))),
         Row::new("check/one-small-file", |bench| {
             let comparison = one_file(bench, 1);
-            vec![comparison.time(Target::TimesLower(10.0)), comparison.memory(Target::None)]
+            vec![comparison.time(Target::TimesLower(15.0)), comparison.memory(Target::None)]
         }),
     ]
 }

@@ -59,6 +59,7 @@ pub fn rows() -> Vec<Row> {
                 pod["metadata"]["namespace"] = json!(name);
                 pods.push(pod);
             }
+            pods.iter_mut().step_by(10).for_each(unharden);
             write_files(podgate, &pods);
             podgate.file("policies.yaml", yaml(&policies)).arg("-p").arg("policies.yaml")
         }),
