@@ -1,14 +1,13 @@
 //! The API server copies a Binding's labels and annotations onto its pod, past all pod admission.
 //! So a Binding is held to the rules that such an update of the pod would meet.
 
-use podgate_document::{Draft, Node, Path, Value};
+use podgate_document::{Draft, Node, Value};
 use podgate_kubernetes::patch::merge;
 use podgate_kubernetes::{Binding, Kind, glob};
 
 use super::Pipeline;
-use super::catalog::LOOK_UP_FAILED;
 use super::run::Hook;
-use crate::{Answer, Finding, Pending, Reason, Unanswered, View};
+use crate::{Answer, Pending, Unanswered, View};
 
 /// What the API server copies from a Binding's `metadata` to the pod's. Labels follow since 1.35.
 const COPIED: [&str; 2] = ["annotations", "labels"];
@@ -26,10 +25,7 @@ impl<'a> Pipeline<'a> {
                 self.edits.findings.mark_judged();
             }
             Err(Unanswered::Pending) => return Err(Pending),
-            Err(Unanswered::Failed(cause)) => {
-                let finding = self.view.finding(LOOK_UP_FAILED, Path::ROOT, cause);
-                self.report_own(Finding { reason: Reason::InternalError, ..finding });
-            }
+            Err(Unanswered::Failed(cause)) => self.report_own(self.failed_look_up(&cause)),
         }
         Ok(())
     }

@@ -67,8 +67,7 @@ impl<'a> Pipeline<'a> {
             Ok(()) => {}
             Err(Unanswered::Pending) => return Err(Pending),
             Err(Unanswered::Failed(cause)) => {
-                let finding = self.view.finding(LOOK_UP_FAILED, Path::ROOT, cause);
-                self.edits.findings.report(Finding { reason: Reason::InternalError, ..finding });
+                self.edits.findings.report(self.failed_look_up(&cause))
             }
         }
         if !is_heard {
@@ -78,6 +77,11 @@ impl<'a> Pipeline<'a> {
         let has_denied = self.settle(earlier);
         self.view.set_object(self.edits.object);
         Ok(has_denied)
+    }
+
+    pub(super) fn failed_look_up(&self, cause: &str) -> Finding<'a> {
+        let finding = self.view.finding(LOOK_UP_FAILED, Path::ROOT, cause);
+        Finding { reason: Reason::InternalError, ..finding }
     }
 
     fn call(&mut self, compiled: &'a Compiled, hook: Hook) -> Answer<()> {

@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use foldhash::HashSet;
 use podgate_document::{Path, Value};
 use podgate_engine::{
-    Action, Answer, Compiled, Edits, Event, Finding, Findings, LookUp, Needs, Policy, Rule, Stage,
-    Unanswered, View,
+    Action, Answer, Compiled, Edits, Event, Finding, Findings, LOOK_UP_FAILED, LookUp, Needs,
+    Policy, Rule, Stage, Unanswered, View,
 };
 use podgate_kubernetes::ContainerKind;
 use podgate_kubernetes::plugins::{SERVICE_ACCOUNT, may_pull_with};
@@ -146,7 +146,7 @@ fn limit_ranges<'a>(
             );
             findings.report(Finding {
                 action: Action::Warn,
-                ..view.finding("request/look-up-failed", Path::ROOT, message)
+                ..view.finding(LOOK_UP_FAILED, Path::ROOT, message)
             });
             Ok(None)
         }

@@ -3,7 +3,7 @@
 
 use foldhash::HashSet;
 use podgate_document::{Path, Step};
-use podgate_engine::{Answer, Finding, Phase};
+use podgate_engine::{Answer, Finding, LOOK_UP_FAILED, Phase};
 use podgate_kubernetes::words::{listed, plural, quoted};
 
 use super::choice::Selection;
@@ -69,7 +69,7 @@ impl<'a> Selection<'_, 'a> {
             // Answers about grants expire one by one, so a new grant can show between two questions.
             None => {
                 let message = "a grant changed while the pod was being judged; try again";
-                (vec![Finding::new("request/look-up-failed", Path::ROOT, message)], Some(message))
+                (vec![Finding::new(LOOK_UP_FAILED, Path::ROOT, message)], Some(message))
             }
         };
         let summary = Some(match addition {

@@ -9,7 +9,7 @@ use podgate_check::report::{Finding, Judged};
 use podgate_cluster::pages::{Page, Pages};
 use podgate_cluster::{FIELD_MANAGER, in_time, plainly, runtime};
 use podgate_document::{Arena, Value, read_json};
-use podgate_engine::{Action, Timestamp};
+use podgate_engine::{Action, LOOK_UP_FAILED, Timestamp};
 use podgate_input::Problem;
 use podgate_kubernetes::words::{clipped, plural};
 use serde::Serialize;
@@ -202,7 +202,7 @@ impl<'a> Reports<'a> {
 impl Outcome {
     fn of(finding: &Finding) -> Self {
         match finding.action {
-            _ if &*finding.rule == "request/look-up-failed" => Self::Error,
+            _ if &*finding.rule == LOOK_UP_FAILED => Self::Error,
             _ if finding.exception.is_some() => Self::Skip,
             Action::Deny => Self::Fail,
             Action::Warn | Action::Audit => Self::Warn,
